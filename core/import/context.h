@@ -1,0 +1,71 @@
+// What the importers share: finding files, reading them in parallel, and refusing what we cannot render.
+#pragma once
+
+#include <functional>
+
+#include "core/import/import.h"
+
+namespace restir {
+
+/// The bytes of a file, inflated if its name ends in .gz.
+std::string read_file(const std::filesystem::path& file);
+
+/// Decodes an image file, or one in memory (`name` heads errors, and its extension hints at the format).
+Bitmap read_bitmap(const std::filesystem::path& file);
+Bitmap decode_bitmap(std::string_view bytes, const std::string& name);
+
+/// One scene being imported. A `place` is "file:line" or "file: key", and heads error messages.
+class ImportContext {
+public:
+    explicit ImportContext(ImportOptions import_options);
+
+    Scene scene;
+    const ImportOptions options;
+
+    /// Finds `name` as written in a scene file, relative to `folder`, and records it in `scene.files`. Backslashes and
+    /// the wrong letter case are accepted where only one file matches.
+    std::filesystem::path find_file(std::string_view name, const std::filesystem::path& folder, std::string_view place);
+
+    /// These reserve an index at once. `finish` runs the readers in parallel, and until then the entry is null.
+    /// Calls with the same non-empty `key` share one entry.
+    int32_t add_mesh(const std::string& key, std::function<Mesh()> reader);
+    int32_t add_image(const std::string& key, std::function<Bitmap()> reader);
+    int32_t add_image(const std::filesystem::path& file);
+    /// Runs the readers now, for an importer that must look at meshes or images.
+    void read_pending();
+
+    /// Records a feature that we cannot render faithfully. The caller goes on with `substitute`.
+    void unsupported(std::string_view place, std::string_view feature, std::string_view substitute);
+    void note(std::string text);
+
+    /// Points the camera at all of the geometry, with y up, and notes that.
+    void frame_camera();
+    /// Adds a neutral sky if nothing emits and the options allow it, and notes that.
+    void light_if_dark();
+
+    /// Refuses all unsupported features at once, unless `options.approximate`. Then completes the scene and checks
+    /// its meshes (indices in range, finite positions).
+    Scene finish();
+
+private:
+    template <class Asset>
+    struct Pending {
+        std::map<std::string, int32_t> known;
+        std::vector<std::pair<int32_t, std::function<Asset()>>> readers;
+    };
+    Pending<Mesh> meshes_;
+    Pending<Bitmap> images_;
+    std::vector<std::string> refusals_;
+};
+
+// Each format's importer fills `context.scene`; `load_scene` then calls `finish`.
+void import_pbrt(const std::filesystem::path& file, ImportContext& context);
+void import_mitsuba(const std::filesystem::path& file, ImportContext& context);
+void import_gltf(const std::filesystem::path& file, ImportContext& context);
+void import_obj(const std::filesystem::path& file, ImportContext& context);
+
+/// One mesh from a whole file, with polygons split into triangles.
+Mesh read_ply(const std::filesystem::path& file);
+Mesh read_obj(const std::filesystem::path& file);
+
+}  // namespace restir

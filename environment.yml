@@ -1,0 +1,26 @@
+# What building and running restir needs. Tools for tests and linting are in environment-dev.yml.
+name: restir
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - cxx-compiler
+  - cmake>=3.28
+  - ninja
+  - embree>=4.4,<5
+  - libopenimageio>=3.1,<3.2
+  - fmt
+  - zlib
+  - tbb-devel
+  - eigen>=5,<6
+  - cli11>=2.4
+  - nlohmann_json>=3.11
+  - pybind11>=3,<4
+  - pugixml
+  - libtinyobjloader
+  - numpy>=2
+  - jinja2>=3
+  - pip
+  - pip:
+      - flip-evaluator>=1.6

@@ -1,0 +1,6 @@
+find_package(doctest REQUIRED)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(restir_tests ${test_sources})
+target_link_libraries(restir_tests PRIVATE restir_core doctest::doctest)
+target_compile_options(restir_tests PRIVATE -O1)
+target_precompile_headers(restir_tests PRIVATE <Eigen/Geometry> <nlohmann/json.hpp> <fmt/format.h> <filesystem>)
