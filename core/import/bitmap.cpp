@@ -1,0 +1,100 @@
+// Image files as textures. Texels keep their stored values: the scene format says how they are encoded.
+#include <OpenImageIO/filesystem.h>
+#include <OpenImageIO/imageio.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/import/context.h"
+
+namespace restir {
+namespace {
+
+constexpr int max_side = 1 << 16;
+constexpr size_t max_bytes = size_t(1) << 32;
+
+std::string first_line(const std::string& message) { return message.substr(0, message.find('\n')); }
+
+/// The file's channels that make grey or RGB, then alpha if it has one. Depth, ids and other layers are left out.
+std::vector<int> kept_channels(const OIIO::ImageSpec& spec) {
+    std::vector<int> kept = {spec.channelindex("R"), spec.channelindex("G"), spec.channelindex("B")};
+    int alpha = spec.alpha_channel;
+    if (alpha < 0 || spec.nchannels == 1) alpha = -1;
+    if (std::ranges::min(kept) < 0) {
+        kept.clear();
+        for (int channel = 0; channel < spec.nchannels && kept.size() < 3; ++channel) {
+            if (channel != alpha) kept.push_back(channel);
+        }
+        if (kept.size() == 2) kept.pop_back();
+    }
+    if (alpha >= 0) kept.push_back(alpha);
+    return kept;
+}
+
+/// Packs the `kept` channels of texels that have `stored` channels of `size` bytes each.
+std::vector<uint8_t> select_channels(const std::vector<uint8_t>& bytes, int stored, const std::vector<int>& kept,
+                                     size_t size) {
+    std::vector<uint8_t> selected(bytes.size() / stored * kept.size());
+    uint8_t* out = selected.data();
+    for (size_t texel = 0; texel < bytes.size(); texel += stored * size) {
+        for (const int channel : kept) out = std::copy_n(&bytes[texel + channel * size], size, out);
+    }
+    return selected;
+}
+
+void require_finite(const Bitmap& bitmap, const std::string& name) {
+    for (size_t index = 0; index < bitmap.bytes.size() / sizeof(float); ++index) {
+        float value = 0;
+        std::memcpy(&value, &bitmap.bytes[index * sizeof(float)], sizeof(float));
+        if (is_finite(value)) continue;
+        const size_t texel = index / bitmap.channels;
+        throw InputError("{}: the texel in column {}, row {} is not finite", name, texel % bitmap.width,
+                         texel / bitmap.width);
+    }
+}
+
+Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
+    OIIO::ImageSpec hints;
+    hints["oiio:UnassociatedAlpha"] = 1;
+    const auto input = OIIO::ImageInput::open(name, &hints, memory);
+    if (!input) throw InputError("{}: not a readable image: {}", name, first_line(OIIO::geterror()));
+    input->threads(1);  // images are read in parallel with each other
+
+    const OIIO::ImageSpec& spec = input->spec();
+    if (spec.deep || spec.depth != 1 || spec.nchannels < 1 || spec.width < 1 || spec.height < 1) {
+        throw InputError("{}: not a flat two-dimensional image", name);
+    }
+    const std::vector<int> kept = kept_channels(spec);
+    const int stored = std::ranges::max(kept) + 1;
+    const bool is_integer = spec.format == OIIO::TypeUInt8 || spec.format == OIIO::TypeUInt16;
+    const OIIO::TypeDesc format = is_integer ? spec.format : OIIO::TypeFloat;
+    if (spec.width > max_side || spec.height > max_side || spec.image_pixels() * stored * format.size() > max_bytes) {
+        throw InputError("{}: {} x {} texels are past the limit of {} a side and {} GiB", name, spec.width, spec.height,
+                         max_side, max_bytes >> 30);
+    }
+
+    Bitmap bitmap{spec.width, spec.height, int(kept.size()), TexelType::float32};
+    if (is_integer) bitmap.type = format == OIIO::TypeUInt8 ? TexelType::uint8 : TexelType::uint16;
+    bitmap.bytes.resize(spec.image_pixels() * stored * format.size());
+    // A truncated JPEG reads "successfully", and only leaves an error behind.
+    if (!input->read_image(0, 0, 0, stored, format, bitmap.bytes.data()) || input->has_error()) {
+        throw InputError("{}: damaged image: {}", name, first_line(input->geterror()));
+    }
+    if (stored != bitmap.channels || !std::ranges::is_sorted(kept)) {
+        bitmap.bytes = select_channels(bitmap.bytes, stored, kept, format.size());
+    }
+    if (!is_integer) require_finite(bitmap, name);
+    return bitmap;
+}
+
+}  // namespace
+
+Bitmap read_bitmap(const std::filesystem::path& file) { return decode(file.string(), nullptr); }
+
+Bitmap decode_bitmap(std::string_view bytes, const std::string& name) {
+    OIIO::Filesystem::IOMemReader memory(bytes.data(), bytes.size());
+    return decode(name, &memory);
+}
+
+}  // namespace restir
