@@ -2,7 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <span>
 
+#include "core/error.h"
 #include "core/import/import.h"
 
 namespace restir {
@@ -10,9 +13,23 @@ namespace restir {
 /// The bytes of a file, inflated if its name ends in .gz.
 std::string read_file(const std::filesystem::path& file);
 
+/// `text` without its UTF-8 byte order mark.
+inline std::string_view without_bom(std::string_view text) {
+    return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+/// The start of a user's `text`, escaped so that it fits in a one-line message.
+std::string excerpt(std::string_view text);
+
 /// Decodes an image file, or one in memory (`name` heads errors, and its extension hints at the format).
 Bitmap read_bitmap(const std::filesystem::path& file);
 Bitmap decode_bitmap(std::string_view bytes, const std::string& name);
+
+/// Limits on any scene file, far above what real ones need.
+constexpr size_t max_file_bytes = size_t(8) << 30;
+constexpr size_t max_mesh_elements = 500'000'000;  ///< vertices, and triangles, in one mesh
+constexpr size_t max_instances = 50'000'000;
+constexpr int max_include_depth = 32;
+constexpr int max_nesting = 256;
 
 /// One scene being imported. A `place` is "file:line" or "file: key", and heads error messages.
 class ImportContext {
@@ -27,8 +44,8 @@ public:
     std::filesystem::path find_file(std::string_view name, const std::filesystem::path& folder, std::string_view place);
 
     /// These reserve an index at once. `finish` runs the readers in parallel, and until then the entry is null.
-    /// Calls with the same non-empty `key` share one entry.
-    int32_t add_mesh(const std::string& key, std::function<Mesh()> reader);
+    /// Calls with the same non-empty `key` share one entry. `place`, or else `key`, heads a faulty mesh's error.
+    int32_t add_mesh(const std::string& key, std::function<Mesh()> reader, std::string place = {});
     int32_t add_image(const std::string& key, std::function<Bitmap()> reader);
     int32_t add_image(const std::filesystem::path& file);
     /// Runs the readers now, for an importer that must look at meshes or images.
@@ -53,9 +70,14 @@ private:
         std::map<std::string, int32_t> known;
         std::vector<std::pair<int32_t, std::function<Asset()>>> readers;
     };
+    template <class Asset>
+    static int32_t reserve(Pending<Asset>& pending, std::vector<std::shared_ptr<const Asset>>& assets,
+                           const std::string& key, std::function<Asset()> reader);
+
     Pending<Mesh> meshes_;
     Pending<Bitmap> images_;
     std::vector<std::string> refusals_;
+    std::set<std::string> recorded_;  ///< files and refusals, so that each is listed once
 };
 
 // Each format's importer fills `context.scene`; `load_scene` then calls `finish`.
@@ -63,6 +85,9 @@ void import_pbrt(const std::filesystem::path& file, ImportContext& context);
 void import_mitsuba(const std::filesystem::path& file, ImportContext& context);
 void import_gltf(const std::filesystem::path& file, ImportContext& context);
 void import_obj(const std::filesystem::path& file, ImportContext& context);
+
+/// Splits a polygon of `mesh.positions`, concave or not, into `mesh.triangles`. Its indices must be in range.
+void add_polygon(Mesh& mesh, std::span<const uint32_t> corners);
 
 /// One mesh from a whole file, with polygons split into triangles.
 Mesh read_ply(const std::filesystem::path& file);
