@@ -1,7 +1,6 @@
 // Spectra in scene files, turned into linear Rec. 709. Colours outside its gamut have their negative channels set to 0.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
