@@ -131,7 +131,9 @@ struct Material {
     Param opacity = constant(1);
     float opacity_cutoff = -1;  ///< if not negative, opacity becomes 1 from this value up and 0 below it
 
-    int32_t coat_table = none;  ///< set by the renderer
+    // Set by the renderer.
+    int32_t coat_table = none;
+    bool needs_tangent = false;  ///< it, or a child, is anisotropic
 };
 
 }  // namespace restir
