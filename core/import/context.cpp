@@ -5,6 +5,7 @@
 #include <tbb/parallel_for.h>
 #include <zlib.h>
 
+#include <cstring>
 #include <fstream>
 #include <numbers>
 
@@ -106,6 +107,21 @@ std::string excerpt(std::string_view text) {
     // The debug format escapes control characters and invalid UTF-8, and adds quotes.
     const std::string quoted = fmt::format("{:?}", text.substr(0, longest));
     return quoted.substr(1, quoted.size() - 2) + (text.size() > longest ? "..." : "");
+}
+
+std::string format_of(const fs::path& file) {
+    const std::string extension = OIIO::Strutil::lower(file.extension().string());
+    return extension == ".gz" ? OIIO::Strutil::lower(file.stem().extension().string()) : extension;
+}
+
+bool has_transparency(const Bitmap& bitmap) {
+    if (bitmap.channels % 2 != 0) return false;
+    const size_t size = size_t(1) << int(bitmap.type);
+    const auto opaque = bitmap.type == TexelType::float32 ? std::bit_cast<uint32_t>(1.0F) : ~0U;
+    for (size_t at = (bitmap.channels - 1) * size; at < bitmap.bytes.size(); at += bitmap.channels * size) {
+        if (std::memcmp(&bitmap.bytes[at], &opaque, size) != 0) return true;
+    }
+    return false;
 }
 
 ImportContext::ImportContext(ImportOptions import_options) : options(std::move(import_options)) {}

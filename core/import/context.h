@@ -20,6 +20,26 @@ inline std::string_view without_bom(std::string_view text) {
 /// The start of a user's `text`, escaped so that it fits in a one-line message.
 std::string excerpt(std::string_view text);
 
+/// A file's extension in lower case, not counting a final .gz.
+std::string format_of(const std::filesystem::path& file);
+
+/// The keys of a table of named things, for `unknown_name`.
+template <class Map>
+std::vector<std::string> names_in(const Map& table) {
+    std::vector<std::string> names;
+    names.reserve(table.size());
+    for (const auto& entry : table) names.emplace_back(entry.first);
+    return names;
+}
+
+/// `map`, followed by t → 1 − t: for formats in which v = 0 is an image's bottom row.
+inline UvMap with_v_upwards(const UvMap& map) {
+    return {{map.u_axis.x, -map.u_axis.y}, {map.v_axis.x, -map.v_axis.y}, {map.offset.x, 1 - map.offset.y}};
+}
+
+/// Whether it has an alpha channel that is not 1 everywhere.
+bool has_transparency(const Bitmap& bitmap);
+
 /// Decodes an image file, or one in memory (`name` heads errors, and its extension hints at the format).
 Bitmap read_bitmap(const std::filesystem::path& file);
 Bitmap decode_bitmap(std::string_view bytes, const std::string& name);
@@ -28,6 +48,7 @@ Bitmap decode_bitmap(std::string_view bytes, const std::string& name);
 constexpr size_t max_file_bytes = size_t(8) << 30;
 constexpr size_t max_mesh_elements = 500'000'000;  ///< vertices, and triangles, in one mesh
 constexpr size_t max_instances = 50'000'000;
+constexpr int max_film_side = 65536;
 constexpr int max_include_depth = 32;
 constexpr int max_nesting = 256;
 

@@ -32,10 +32,11 @@ struct JsonPlace {
 Scene scene_from_json(const Json& description, const JsonPlace& place, const ImportOptions& options = {});
 
 /// Adds a light in the native format, or replaces the one of the same name. It raises the scene's revisions.
+/// A call takes time in proportion to the scene's lights, so pass many lights at once, as an array.
 void set_light(Scene& scene, const Json& description, const JsonPlace& place);
 /// The native description of a light, which `set_light` accepts.
 Json light_to_json(const Scene& scene, const Light& light);
-/// Removes all lights and turns off all emission.
+/// Removes all lights and turns off all emission. Unlit surfaces, which light nothing, stay as they are.
 void remove_lights(Scene& scene);
 
 /// Overrides the camera's fields that `description` gives, in the file's world coordinates.

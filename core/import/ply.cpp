@@ -69,7 +69,7 @@ Header parse_header(std::string_view text, const std::string& file) {
     for (int line = 1; !text.empty(); ++line) {
         const size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
         std::vector<std::string_view> words;
-        for (const auto word : OIIO::Strutil::splitsv(text.substr(0, end)))
+        for (const auto& word : OIIO::Strutil::splitsv(text.substr(0, end)))
             words.emplace_back(word.data(), word.size());
         text.remove_prefix(end);
         if (line == 1 || words.empty()) continue;
