@@ -1,0 +1,153 @@
+#include "core/image/image_file.h"
+
+#include <OpenImageIO/filesystem.h>
+#include <OpenImageIO/imageio.h>
+
+#include <algorithm>
+
+#include "core/atomic_file.h"
+#include "core/error.h"
+#include "core/image/npy.h"
+#include "core/import/context.h"
+
+namespace restir {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string extension_of(const fs::path& file) { return OIIO::Strutil::lower(file.extension().string()); }
+
+std::string channel_name(const std::string& layer, int channel, int count) {
+    std::string name = count == 1 ? "Y" : count <= 4 ? std::string(1, "RGBA"[channel]) : fmt::format("{:04}", channel);
+    return layer.empty() ? name : layer + "." + name;
+}
+
+void encode_and_write(const fs::path& file, OIIO::ImageSpec spec, const std::vector<float>& values) {
+    spec.attribute("DateTime", "");  // Otherwise the time of day goes into the file.
+    OIIO::Filesystem::IOVecOutput memory;
+    const std::string name = "image" + extension_of(file);
+    const auto output = OIIO::ImageOutput::create(name, &memory);
+    if (!output || !output->open(name, spec) || !output->write_image(OIIO::TypeFloat, values.data()) ||
+        !output->close()) {
+        throw std::runtime_error(fmt::format("{}: {}", file.string(), output ? output->geterror() : OIIO::geterror()));
+    }
+    write_atomically(file, {reinterpret_cast<const char*>(memory.buffer().data()), memory.buffer().size()});
+}
+
+void write_exr(const fs::path& file, const Picture& picture) {
+    int channels = picture.image.channels;
+    for (const Layer& layer : picture.layers) channels += layer.image.channels;
+    OIIO::ImageSpec spec(picture.image.width, picture.image.height, channels, OIIO::TypeFloat);
+    spec.channelnames.clear();
+    spec.alpha_channel = -1;
+    std::vector<float> values(picture.image.pixel_count() * channels);
+    const auto add = [&](const std::string& name, const Image& image) {
+        for (int c = 0; c < image.channels; ++c) {
+            const size_t slot = spec.channelnames.size();
+            spec.channelnames.push_back(channel_name(name, c, image.channels));
+            for (size_t pixel = 0; pixel < image.pixel_count(); ++pixel) {
+                values[pixel * channels + slot] = image.values[pixel * image.channels + c];
+            }
+        }
+    };
+    add("", picture.image);
+    for (const Layer& layer : picture.layers) add(layer.name, layer.image);
+    spec.attribute("compression", "zip");
+    if (!picture.job.empty()) spec.attribute("restir:job", picture.job);
+    encode_and_write(file, spec, values);
+}
+
+/// The file's channels that make up `layer`, in order.
+std::vector<int> channels_of(const OIIO::ImageSpec& spec, const std::string& layer, const std::string& file) {
+    std::vector<int> found;
+    std::vector<std::string> layers;
+    for (int c = 0; c < spec.nchannels; ++c) {
+        const std::string name(spec.channel_name(c));
+        const size_t dot = name.rfind('.');
+        const std::string owner = dot == std::string::npos ? "" : name.substr(0, dot);
+        if (!owner.empty()) layers.push_back(owner);
+        if (owner == layer && !(layer.empty() && (c == spec.alpha_channel || c == spec.z_channel))) found.push_back(c);
+    }
+    if (found.empty()) throw InputError("{}: {}", file, unknown_name("layer", layer, layers));
+    return found;
+}
+
+Image read_any(const fs::path& file, const std::string& layer, bool radiance_only) {
+    const std::string name = file.string();
+    std::error_code ignored;
+    if (!fs::is_regular_file(file, ignored)) throw InputError("{}: no such file", name);
+    if (extension_of(file) == ".npy") {
+        if (!layer.empty()) throw InputError("{}: {}", name, unknown_name("layer", layer, {}));
+        return decode_npy(read_file(file), name);
+    }
+    const auto refuse = [&](const std::string& cause) {
+        return InputError("{}: cannot read the image: {}", name, cause.substr(0, cause.find('\n')));
+    };
+    OIIO::ImageSpec hints;
+    hints.attribute("oiio:UnassociatedAlpha", 1);
+    const auto input = OIIO::ImageInput::open(name, &hints);
+    if (!input) throw refuse(OIIO::geterror());
+    const OIIO::ImageSpec& spec = input->spec();
+    if (radiance_only && !spec.format.is_floating_point()) {
+        throw InputError("{}: it holds display values, and metrics need linear radiance: use .exr or .npy", name);
+    }
+    check_image_size(spec.width, spec.height, name);
+    const std::vector<int> channels = channels_of(spec, layer, name);
+    Image all(spec.width, spec.height, spec.nchannels);
+    if (!input->read_image(0, 0, 0, spec.nchannels, OIIO::TypeFloat, all.values.data()) || input->has_error()) {
+        throw refuse(input->geterror());
+    }
+    Image image(spec.width, spec.height, int(channels.size()));
+    for (size_t i = 0; i < image.values.size(); ++i) {
+        image.values[i] = all.values[i / channels.size() * all.channels + channels[i % channels.size()]];
+    }
+    return image;
+}
+
+}  // namespace
+
+void check_image_size(int64_t width, int64_t height, std::string_view place) {
+    if (std::min(width, height) < 1 || std::max(width, height) > max_image_side || width * height > max_image_pixels) {
+        throw InputError("{}: an image of {}x{} is past the limits: 1 to {} pixels a side, and {} in all", place, width,
+                         height, max_image_side, max_image_pixels);
+    }
+}
+
+ImageFormat output_format(const fs::path& file) {
+    const std::string extension = extension_of(file);
+    if (extension == ".exr") return ImageFormat::exr;
+    if (extension == ".png") return ImageFormat::png;
+    if (extension == ".jpg" || extension == ".jpeg") return ImageFormat::jpg;
+    if (extension == ".npy") return ImageFormat::npy;
+    throw InputError("{}: an output must end in .exr, .png, .jpg or .npy", file.string());
+}
+
+void write_picture(const fs::path& file, const Picture& picture) {
+    switch (output_format(file)) {
+        case ImageFormat::exr: write_exr(file, picture); break;
+        case ImageFormat::npy: write_atomically(file, encode_npy(picture.image)); break;
+        case ImageFormat::png:
+        case ImageFormat::jpg: write_shown(file, display_transform(picture.image, picture.display)); break;
+    }
+}
+
+void write_shown(const fs::path& file, const Image& shown) {
+    OIIO::ImageSpec spec(shown.width, shown.height, shown.channels, OIIO::TypeUInt8);
+    spec.attribute("oiio:ColorSpace", "sRGB");
+    if (output_format(file) == ImageFormat::jpg) {
+        spec.attribute("compression", "jpeg:95");
+        spec.attribute("jpeg:subsampling", "4:4:4");
+    }
+    encode_and_write(file, spec, shown.values);
+}
+
+Image read_image(const fs::path& file, const std::string& layer) { return read_any(file, layer, false); }
+
+Image read_radiance(const fs::path& file) { return read_any(file, {}, true); }
+
+std::string read_job_header(const fs::path& file) {
+    const auto input = extension_of(file) == ".exr" ? OIIO::ImageInput::open(file.string()) : nullptr;
+    return input ? std::string(input->spec().get_string_attribute("restir:job")) : std::string();
+}
+
+}  // namespace restir

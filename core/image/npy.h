@@ -1,0 +1,17 @@
+// NumPy's .npy format, for arrays of height × width or height × width × channels.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/image/image.h"
+
+namespace restir {
+
+/// float32, height × width × channels.
+std::string encode_npy(const Image& image);
+
+/// Takes little-endian float32 or float64, in either order of axes. `name` heads errors.
+Image decode_npy(std::string_view bytes, const std::string& name);
+
+}  // namespace restir
