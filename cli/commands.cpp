@@ -1,0 +1,198 @@
+#include "cli/commands.h"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "core/error.h"
+#include "core/image/image_file.h"
+#include "core/image/metrics.h"
+#include "core/progress_bar.h"
+#include "core/render/describe.h"
+#include "core/render/job_outputs.h"
+#include "core/render/job_runner.h"
+#include "integrators/registry.h"
+
+namespace restir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Json json_or_word(const std::string& text) {
+    const Json value = Json::parse(text, nullptr, false);
+    return value.is_discarded() ? Json(text) : value;
+}
+
+Json assignments(const std::vector<std::string>& texts, const char* flag, bool parse) {
+    Json object = Json::object();
+    for (const std::string& text : texts) {
+        const size_t equals = text.find('=');
+        if (equals == 0 || equals == std::string::npos) throw InputError("{} {}: expected NAME=VALUE", flag, text);
+        const std::string value = text.substr(equals + 1);
+        object[text.substr(0, equals)] = parse ? json_or_word(value) : Json(value);
+    }
+    return object;
+}
+
+/// JSON has no ".5", "+1" or "007", which people do type.
+Json number_or_word(const std::string& text) {
+    const Json value = json_or_word(text);
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    return value.is_string() && !text.empty() && *end == 0 && std::isfinite(number) ? Json(number) : value;
+}
+
+Json size_of(const std::string& text) {
+    const size_t cross = text.find_first_of("xX");
+    if (cross == std::string::npos) throw InputError("--size {}: expected WxH, such as 1280x720", text);
+    return {number_or_word(text.substr(0, cross)), number_or_word(text.substr(cross + 1))};
+}
+
+void apply_flags(Job& job, const Flags& flags) {
+    Json keys = Json::object();
+    for (const auto& [key, texts] : flags) {
+        if (key == "output" || key == "aov") {
+            keys[key] = texts;
+        } else if (key == "settings") {
+            keys[key] = assignments(texts, "--set", true);
+        } else if (key == "defines") {
+            keys[key] = assignments(texts, "-D", false);
+        } else if (key == "size") {
+            keys[key] = size_of(texts.back());
+        } else if (key == "stats") {
+            keys[key] = texts.back();
+        } else if (key == "exposure" || key == "tonemap" || key == "bloom") {
+            keys["display"][key] = number_or_word(texts.back());
+        } else {
+            keys[key] = number_or_word(texts.back());
+        }
+    }
+    job.apply(keys, {.file = "command line"});
+}
+
+Job job_of(const std::string& input, const Flags& flags) {
+    Job job = read_job(input);
+    apply_flags(job, flags);
+    return job;
+}
+
+void render_one(const Job& job) {
+    JobRunner runner(job, make_integrator);
+    for (const std::string& remark : scene_remarks(runner.scene())) fmt::print(stderr, "{}\n", remark);
+    ProgressBar bar;
+    const auto progress = [&](const std::string& task, double share) {
+        if (!job.quiet) bar.update(task, share);
+    };
+    runner.run(progress, [&](int number, const Image& image, const Json& stats) {
+        bar.clear();
+        if (stats.at("non_finite") != 0) {
+            fmt::print(stderr, "warning: {} samples were not finite\n", json_text(stats.at("non_finite")));
+        }
+        if (job.quiet) return;
+        std::vector<std::string> files;
+        files.reserve(job.outputs.size());
+        for (const fs::path& output : job.outputs) files.push_back(image_path(job, output, number).string());
+        fmt::print(stderr, "{}: {}x{}, {}{}, {} spp in {:.2f} s\n", fmt::join(files, ", "), image.width, image.height,
+                   job.integrator, stats.value("biased", false) ? " (biased)" : "", stats.value("frames", int64_t(0)),
+                   stats.value("render_seconds", 0.0));
+    });
+}
+
+std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : json_text(value); }
+
+void print_settings(const Json& integrator) {
+    fmt::print("{}: {}\n", plain(integrator.at("name")), plain(integrator.at("summary")));
+    fmt::print("Paper: {}\nIntegrand: {}\n\nSettings:\n", plain(integrator.at("paper")),
+               plain(integrator.at("integrand")));
+    for (const Json& setting : integrator.at("settings")) {
+        std::string range = plain(setting.at("type"));
+        if (setting.contains("choices"))
+            range = fmt::to_string(fmt::join(setting["choices"].get<std::vector<std::string>>(), " | "));
+        if (setting.contains("min"))
+            range += fmt::format(", {} to {}", plain(setting["min"]), plain(setting.at("max")));
+        fmt::print("  {} = {}  ({})\n      {}\n", plain(setting.at("name")), plain(setting.at("default")), range,
+                   plain(setting.at("help")));
+    }
+    if (!integrator.at("presets").empty()) fmt::print("\nPresets:\n");
+    for (const auto& [name, values] : integrator.at("presets").items()) {
+        fmt::print("  {}: {}\n", name, values.empty() ? "the defaults" : json_text(values));
+    }
+}
+
+}  // namespace
+
+void render(const std::vector<std::string>& inputs, const Flags& flags) {
+    std::vector<Job> jobs;
+    for (const std::string& input : inputs) {
+        Job& job = jobs.emplace_back(job_of(input, flags));
+        if (job.outputs.empty()) job.outputs = {job.source().filename().replace_extension(".exr")};
+    }
+    check_batch(jobs, make_integrator);
+    for (const Job& job : jobs) render_one(job);
+}
+
+void info(const std::string& input, const Flags& flags, bool json) {
+    const Scene scene = load_job_scene(job_of(input, flags));
+    const Json facts = describe_scene(scene);
+    if (json) return fmt::print("{}\n", json_text(facts, 2));
+    for (const char* key : {"triangles", "meshes", "instances", "materials", "textures", "images", "media", "lights",
+                            "animated", "bounds", "camera", "defaults"}) {
+        const Json& fact = facts.at(key);
+        std::vector<std::string> parts;
+        if (!fact.is_object()) parts.push_back(plain(fact));
+        for (const auto& [name, value] : (fact.is_object() ? fact : Json::object()).get<Json::object_t>()) {
+            if (value != 0) parts.push_back(fmt::format("{} {}", name, plain(value)));
+        }
+        fmt::print("{:<11}{}\n", key, parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", ")));
+    }
+    fmt::print("{:<11}{}\n", "files", scene.files.size());
+    for (const std::string& remark : scene_remarks(scene)) fmt::print("{}\n", remark);
+}
+
+void diff(const std::string& image, const std::string& reference, const Flags& flags, bool json) {
+    Job job;
+    apply_flags(job, flags);
+    const Image scored = read_radiance(image), truth = read_radiance(reference);
+    Metrics metrics;
+    try {
+        metrics = Scorer(truth, job.display).score(scored);
+    } catch (const InputError& error) {
+        throw InputError("{} against {}: {}", image, reference, error.what());
+    }
+    if (json) return fmt::print("{}\n", json_text(metrics, 2));
+    for (const auto& [name, value] : metrics) fmt::print("{:<13}{:.6g}\n", name, value);
+}
+
+void integrators(const std::string& name, bool json) {
+    if (!name.empty()) {
+        const Json integrator = describe_integrator(name);
+        return json ? fmt::print("{}\n", json_text(integrator, 2)) : print_settings(integrator);
+    }
+    Json all = Json::array();
+    for (const std::string& known : integrator_names()) all.push_back(describe_integrator(known));
+    if (json) return fmt::print("{}\n", json_text(all, 2));
+    for (const Json& one : all) fmt::print("{:<12}{}\n", plain(one.at("name")), plain(one.at("summary")));
+    fmt::print("\n`restir integrators NAME` lists an integrator's settings and their defaults.\n");
+}
+
+void hand_over(const std::string& command, const std::string& input, const Flags& flags) {
+    // In a build folder the package lies in python/, beside bin/. Once installed, Python finds it by itself.
+    std::string search = (fs::canonical("/proc/self/exe").parent_path().parent_path() / "python").string();
+    if (const char* earlier = std::getenv("PYTHONPATH")) search += fmt::format(":{}", earlier);
+    setenv("PYTHONPATH", search.c_str(), 1);
+
+    std::vector<std::string> words{fs::exists(RESTIR_PYTHON) ? RESTIR_PYTHON : "python3", "-P", "-m", "restir",
+                                   command};
+    for (const auto& [key, texts] : flags)
+        words.push_back(key == "quiet" ? "--quiet" : fmt::format("--{}={}", key, texts.back()));
+    words.insert(words.end(), {"--", input});
+    std::vector<char*> arguments;
+    arguments.reserve(words.size() + 1);
+    for (std::string& word : words) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    execvp(arguments[0], arguments.data());
+    throw std::runtime_error(fmt::format("cannot start {}: {}", words[0], std::strerror(errno)));
+}
+
+}  // namespace restir::cli
