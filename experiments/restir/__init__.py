@@ -1,0 +1,27 @@
+"""An offline research renderer with every ReSTIR variant behind one interface, and equal-time studies of them."""
+
+from _restir import InputError
+from _restir import version as __version__
+
+from .images import display, metrics, read, write
+from .renderer import Renderer, integrators, render
+from .scene import Scene, load
+from .studies.results import Results, load_results
+from .studies.run import compare
+
+__all__ = [
+    "InputError",
+    "Renderer",
+    "Results",
+    "Scene",
+    "__version__",
+    "compare",
+    "display",
+    "integrators",
+    "load",
+    "load_results",
+    "metrics",
+    "read",
+    "render",
+    "write",
+]
