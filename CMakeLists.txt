@@ -25,7 +25,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenImageIO REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
-find_package(tinyobjloader REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # Flags and libraries that every target shares. Never -ffast-math: it removes the checks for non-finite values.
@@ -40,7 +39,7 @@ target_compile_options(restir_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${cxx
 target_compile_definitions(restir_options INTERFACE RESTIR_VERSION="${PROJECT_VERSION}")
 target_include_directories(restir_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(restir_options INTERFACE Eigen3::Eigen embree fmt::fmt nlohmann_json::nlohmann_json
-                      OpenImageIO::OpenImageIO pugixml::pugixml TBB::tbb tinyobjloader::tinyobjloader ZLIB::ZLIB)
+                      OpenImageIO::OpenImageIO pugixml::pugixml TBB::tbb ZLIB::ZLIB)
 
 # A `.kernel.cpp` file defines passes. It is compiled once for each device.
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS core/*.cpp integrators/*.cpp)

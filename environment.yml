@@ -18,7 +18,6 @@ dependencies:
   - nlohmann_json>=3.11
   - pybind11>=3,<4
   - pugixml
-  - libtinyobjloader
   - numpy>=2
   - jinja2>=3
   - pip

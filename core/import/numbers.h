@@ -10,10 +10,6 @@
 
 namespace restir {
 
-inline std::string_view without_byte_order_mark(std::string_view text) {
-    return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
-
 /// The number that all of `word` spells, if it is one and is finite as a float.
 inline std::optional<double> to_number(std::string_view word) {
     if (word.starts_with('+')) word.remove_prefix(1);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
+#include "core/import/context.h"
 #include "core/import/numbers.h"
 
 namespace restir {
@@ -171,7 +171,7 @@ Spectrum spectrum_from_pairs(const std::vector<double>& numbers, std::string_vie
 
 Spectrum spectrum_from_text(std::string_view text, std::string_view place) {
     std::vector<double> numbers;
-    for (text = without_byte_order_mark(text); !text.empty();) {
+    for (text = without_bom(text); !text.empty();) {
         const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
         for (const double number : parse_numbers(line.substr(0, line.find('#')), place)) numbers.push_back(number);
         text.remove_prefix(std::min(text.size(), line.size() + 1));
