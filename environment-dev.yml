@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - python=3.12
   - doctest
   - pytest
   - scipy

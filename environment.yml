@@ -1,4 +1,4 @@
-# What building and running restir needs. Tools for tests and linting are in environment-dev.yml.
+# What building and running restir needs. The other environment-*.yml files add to it.
 name: restir
 channels:
   - conda-forge
