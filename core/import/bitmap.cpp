@@ -57,6 +57,8 @@ void require_finite(const Bitmap& bitmap, const std::string& name) {
 Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
     OIIO::ImageSpec hints;
     hints["oiio:UnassociatedAlpha"] = 1;
+    // The argument is lost when OpenImageIO reopens the image with the hints.
+    if (memory != nullptr) hints.attribute("oiio:ioproxy", OIIO::TypeDesc::PTR, static_cast<const void*>(&memory));
     const auto input = OIIO::ImageInput::open(name, &hints, memory);
     if (!input) throw InputError("{}: not a readable image: {}", name, first_line(OIIO::geterror()));
     input->threads(1);  // images are read in parallel with each other

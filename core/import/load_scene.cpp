@@ -10,7 +10,10 @@ Scene load_scene(const std::filesystem::path& file, const ImportOptions& options
         scene.files.insert(scene.files.begin(), file);
         return scene;
     }
-    static const std::map<std::string, void (*)(const std::filesystem::path&, ImportContext&)> importers = {};
+    static const std::map<std::string, void (*)(const std::filesystem::path&, ImportContext&)> importers = {
+        {".xml", import_mitsuba},
+        {".obj", import_obj},
+    };
     const auto importer = importers.find(format);
     if (importer == importers.end()) {
         std::vector<std::string> formats = names_in(importers);
