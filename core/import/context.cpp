@@ -206,7 +206,13 @@ void ImportContext::read_pending() {
 
 void ImportContext::unsupported(std::string_view place, std::string_view feature, std::string_view substitute) {
     std::string refusal = fmt::format("{}: {}", place, feature);
-    if (!recorded_.insert(refusal).second) return;
+    if (recorded_.contains(refusal)) return;
+    // A head of hair is a million curves, and the message must stay readable.
+    constexpr size_t places_listed = 5;
+    const size_t uses = ++uses_[std::string(feature)];
+    if (uses > places_listed + 1) return;
+    recorded_.insert(refusal);
+    if (uses > places_listed) refusal = fmt::format("{} and later: {}", place, feature);
     scene.approximations.push_back(fmt::format("{}, rendered as {}", refusal, substitute));
     refusals_.push_back(std::move(refusal));
 }

@@ -46,8 +46,10 @@ Bitmap decode_bitmap(std::string_view bytes, const std::string& name);
 
 /// Limits on any scene file, far above what real ones need.
 constexpr size_t max_file_bytes = size_t(8) << 30;
-constexpr size_t max_mesh_elements = 500'000'000;  ///< vertices, and triangles, in one mesh
-constexpr size_t max_instances = 50'000'000;
+constexpr size_t max_mesh_elements = 500'000'000;        ///< vertices, and triangles, in one mesh
+constexpr size_t max_generated_triangles = 100'000'000;  ///< by subdividing or tessellating one shape
+constexpr size_t max_instances = 20'000'000;
+constexpr size_t max_includes = 100'000;
 constexpr int max_film_side = 65536;
 constexpr int max_include_depth = 32;
 constexpr int max_nesting = 256;
@@ -98,7 +100,8 @@ private:
     Pending<Mesh> meshes_;
     Pending<Bitmap> images_;
     std::vector<std::string> refusals_;
-    std::set<std::string> recorded_;  ///< files and refusals, so that each is listed once
+    std::set<std::string> recorded_;      ///< files, notes and refusals, so that each is listed once
+    std::map<std::string, size_t> uses_;  ///< of each unsupported feature
 };
 
 // Each format's importer fills `context.scene`; `load_scene` then calls `finish`.
@@ -111,7 +114,8 @@ void import_obj(const std::filesystem::path& file, ImportContext& context);
 void add_polygon(Mesh& mesh, std::span<const uint32_t> corners);
 
 /// One mesh from a whole file, with polygons split into triangles.
-Mesh read_ply(const std::filesystem::path& file);
+/// `triangle_counts` receives the number of triangles that each face became.
+Mesh read_ply(const std::filesystem::path& file, std::vector<uint32_t>* triangle_counts = nullptr);
 Mesh read_obj(const std::filesystem::path& file);
 
 }  // namespace restir

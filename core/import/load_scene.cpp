@@ -11,6 +11,7 @@ Scene load_scene(const std::filesystem::path& file, const ImportOptions& options
         return scene;
     }
     static const std::map<std::string, void (*)(const std::filesystem::path&, ImportContext&)> importers = {
+        {".pbrt", import_pbrt},
         {".xml", import_mitsuba},
         {".obj", import_obj},
     };

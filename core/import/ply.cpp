@@ -89,7 +89,7 @@ class BodyReader {
 public:
     BodyReader(std::string_view body, std::string file) : at_(body.begin()), end_(body.end()), file_(std::move(file)) {}
 
-    Mesh read(const std::vector<Element>& elements) {
+    Mesh read(const std::vector<Element>& elements, std::vector<uint32_t>* triangle_counts) {
         const auto vertices = std::ranges::find(elements, "vertex", &Element::name);
         if (vertices == elements.end()) throw InputError("{}: has no 'vertex' element", file_);
         if (std::ranges::find(elements, "face", &Element::name) == elements.end()) {
@@ -102,7 +102,7 @@ public:
             if (&element == &*vertices) {
                 read_vertices();
             } else if (element.name == "face") {
-                read_faces();
+                read_faces(triangle_counts);
             } else if (!element.properties.empty()) {
                 for (row_ = 0; row_ < element.count; ++row_) {
                     for (const Property& property : element.properties) skip(property);
@@ -220,7 +220,7 @@ private:
         }
     }
 
-    void read_faces() {
+    void read_faces(std::vector<uint32_t>* triangle_counts) {
         const auto indices = std::ranges::find_if(element_->properties, [](const Property& property) {
             return property.length_type && (property.name == "vertex_indices" || property.name == "vertex_index");
         });
@@ -236,6 +236,8 @@ private:
                 corners.resize(length(property));
                 for (uint32_t& corner : corners) corner = whole(property.type, mesh_.positions.size(), "vertex index");
                 add_polygon(mesh_, corners);
+                if (triangle_counts != nullptr && corners.size() > 2)
+                    triangle_counts->push_back(uint32_t(corners.size() - 2));
             }
         }
         mesh_.triangles.shrink_to_fit();
@@ -250,14 +252,13 @@ private:
 
 }  // namespace
 
-Mesh read_ply(const std::filesystem::path& file) {
+Mesh read_ply(const std::filesystem::path& file, std::vector<uint32_t>* triangle_counts) {
     const std::string bytes = read_file(file);
     const Header header = parse_header(without_bom(bytes), file.string());
-    if (header.format == Format::ascii) return BodyReader<Format::ascii>(header.body, file).read(header.elements);
-    if (header.format == Format::big_endian) {
-        return BodyReader<Format::big_endian>(header.body, file).read(header.elements);
-    }
-    return BodyReader<Format::little_endian>(header.body, file).read(header.elements);
+    const auto read = [&](auto reader) { return reader.read(header.elements, triangle_counts); };
+    if (header.format == Format::ascii) return read(BodyReader<Format::ascii>(header.body, file));
+    if (header.format == Format::big_endian) return read(BodyReader<Format::big_endian>(header.body, file));
+    return read(BodyReader<Format::little_endian>(header.body, file));
 }
 
 }  // namespace restir
