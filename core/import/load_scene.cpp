@@ -11,9 +11,8 @@ Scene load_scene(const std::filesystem::path& file, const ImportOptions& options
         return scene;
     }
     static const std::map<std::string, void (*)(const std::filesystem::path&, ImportContext&)> importers = {
-        {".pbrt", import_pbrt},
-        {".xml", import_mitsuba},
-        {".obj", import_obj},
+        {".pbrt", import_pbrt},   {".gltf", import_gltf}, {".glb", import_gltf},
+        {".xml", import_mitsuba}, {".obj", import_obj},
     };
     const auto importer = importers.find(format);
     if (importer == importers.end()) {
