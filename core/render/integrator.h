@@ -31,6 +31,7 @@ public:
     /// Adds one estimate to each pixel of `frame.film`.
     virtual void render(Device& device, const FrameState& frame) = 0;
 
+    virtual std::vector<std::string> counter_names() const { return {}; }
     virtual std::vector<std::string> aov_names() const { return {}; }
     /// One of `aov_names`, for the last frame.
     virtual Image aov(const std::string& /*name*/) const { return {}; }

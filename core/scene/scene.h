@@ -115,6 +115,9 @@ struct Scene {
     /// changing anything else but `camera`, which is read anew for each frame.
     uint64_t lights_revision = 0, content_revision = 0;
 
+    /// The scene file, to head an error message.
+    std::string name() const { return files.empty() ? "scene" : files.front().string(); }
+
     int32_t add_material(const Material& material, std::string name = {});
     int32_t add_texture(const Texture& texture);
 

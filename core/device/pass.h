@@ -1,0 +1,47 @@
+// What a pass is. Either device runs the same function object, in one of three forms:
+//
+//     void operator()(uint32_t index) const                   no rays
+//     void operator()(uint32_t index, Rays& rays) const       rays.closest(scene, ray, mask), rays.occluded(scene, ray)
+//     a walk: State begin(uint32_t index) const, with the next ray in state.ray(), and
+//             bool advance(State&, const Hit&, Rays&) const, which returns false when the walk is over
+//
+// The device traces a walk's rays through the pass's `scene` itself. So the CPU can send the coherent first ones in
+// packets, and a GPU can hand a finished lane a new walk. The order of work items is not defined.
+#pragma once
+
+#include "core/math/vec.h"
+
+namespace restir {
+
+template <class Pass>
+concept WalkPass = requires { typename Pass::State; };
+
+template <class Pass, class Rays>
+RESTIR_HD void run_item(const Pass& pass, uint32_t index, Rays& rays) {
+    if constexpr (requires { pass(index); }) {
+        pass(index);
+    } else {
+        pass(index, rays);
+    }
+}
+
+/// The work items of a pass: y · width + x. Neighbours in a grid run together.
+struct Grid {
+    uint32_t width = 0, height = 1;
+    /// If not null, the grid is one row, and only this many of its items exist. It is read on the device.
+    const uint64_t* length = nullptr;
+};
+
+/// Work that one pass leaves for another. Nothing may depend on the order of the items.
+template <class T>
+struct Queue {
+    T* items;
+    uint64_t* length;
+    uint32_t capacity;
+
+    /// The pass that fills the queue must know that all items fit.
+    RESTIR_HD void push(const T& item) const { items[atomic_add(length, 1)] = item; }
+    Grid grid() const { return {capacity, 1, length}; }
+};
+
+}  // namespace restir

@@ -1,0 +1,124 @@
+// Choosing a light for a place. The tree follows Conty Estevez and Kulla 2018, four wide and with a bound of our own.
+#pragma once
+
+#include "core/lights/light_view.h"
+#include "core/math/warp.h"
+
+namespace restir {
+
+enum class LightSampler : uint8_t { tree, power, uniform };
+
+/// The place that light is sought for.
+struct Receiver {
+    Vec3 position;
+    Vec3 normal;  ///< light from below it is of no use; zero if light from all sides is
+};
+
+struct LightChoice {
+    int32_t light = -1;
+    float probability = 0;
+};
+
+/// A guess at what each child gives the receiver. It is zero only where the child can give nothing.
+struct ChildWeights {
+    float weights[LightNode::width];
+
+    RESTIR_HD ChildWeights(const LightNode& node, LightSampler sampler, const Receiver& receiver) {
+        if (sampler == LightSampler::power) {
+            for (int i = 0; i < LightNode::width; ++i) weights[i] = node.flux[i];
+            return;
+        }
+        const Vec3 p = receiver.position;
+        const Vec3 n = receiver.normal;
+        const float all_sides = 1 - length_squared(n) > 0.5F ? 1.0F : 0.0F;
+        RESTIR_SIMD
+        for (int i = 0; i < LightNode::width; ++i) {
+            const float dx = p.x - node.x[i];
+            const float dy = p.y - node.y[i];
+            const float dz = p.z - node.z[i];
+            const float radius = node.radius[i];
+            const float distance2 = dx * dx + dy * dy + dz * dz;
+            const float distance = sqrtf(distance2);
+            const float inverse = 1 / (distance + 0.5F * radius + 1e-18F);
+            // `height` bounds (normal · (p − point)) over the child's points and normals. For a flat child it is exact.
+            const float axial = dx * node.axis_x[i] + dy * node.axis_y[i] + dz * node.axis_z[i];
+            const float ahead = axial + node.thickness[i];
+            const float aside = sqrtf(max(distance2 - axial * axial, 0.0F)) + radius;
+            const bool in_cone = aside * node.cos_spread[i] <= ahead * node.sin_spread[i];
+            const float height = in_cone ? distance + radius : ahead * node.cos_spread[i] + aside * node.sin_spread[i];
+            const float gap = max(distance - radius, 0.0F);
+            const float cos_receiver = max((radius - dx * n.x - dy * n.y - dz * n.z) * inverse, all_sides);
+            const float weight = node.intensity[i] * min(height * inverse, 1.0F) * min(cos_receiver, 1.0F) /
+                                 (distance2 + 0.25F * radius * radius + 1e-24F);
+            const float in_beam = height > node.cos_beam[i] * gap ? weight : 0.0F;
+            weights[i] = gap < node.range[i] ? in_beam : 0.0F;
+        }
+    }
+
+    RESTIR_HD float total() const { return weights[0] + weights[1] + weights[2] + weights[3]; }
+    RESTIR_HD float operator[](uint32_t i) const {
+        return i < 2 ? (i == 0 ? weights[0] : weights[1]) : (i == 2 ? weights[2] : weights[3]);
+    }
+};
+
+/// `u.y` takes over from `u.x` once the choices so far have used up its bits.
+RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler, const Receiver& receiver, Vec2 u) {
+    if (lights.count() == 0) return {};
+    if (sampler == LightSampler::uniform) {
+        const uint64_t bits = uint64_t(u.x * 0x1p24F) << 12 | uint64_t(u.y * 0x1p12F);
+        return {int32_t(bits * lights.count() >> 36), 1 / float(lights.count())};
+    }
+    float probability = lights.finite_share;
+    if (u.x >= probability) {
+        const StepDistribution infinite{lights.infinite_cdf, int(lights.infinite_count)};
+        const int i = infinite.sample_bin(rescale(u.x, probability, 1 - probability));
+        return {int32_t(lights.finite_count) + i, (1 - probability) * infinite.probability(i)};
+    }
+    float rest = rescale(u.x, 0, probability);
+    float fresh_below = 0x1p-10F;
+    for (uint32_t index = 0;;) {
+        const LightNode& node = lights.nodes[index];
+        const ChildWeights children(node, sampler, receiver);
+        const float total = children.total();
+        if (!(total > 0)) return {};
+        const float first = children.weights[0];
+        const float second = first + children.weights[1];
+        const float third = second + children.weights[2];
+        const float target = rest * total;
+        const uint32_t i = uint32_t(target >= first) + uint32_t(target >= second) + uint32_t(target >= third);
+        const float before =
+            max(max(target >= first ? first : 0, target >= second ? second : 0), target >= third ? third : 0);
+        const float weight = children[i];
+        if (!(weight > 0)) return {};
+        probability *= weight / total;
+        index = node.child[i];
+        if ((index & LightNode::leaf_bit) != 0) return {int32_t(index & ~LightNode::leaf_bit), probability};
+        rest = rescale(target, before, weight);
+        if (probability < fresh_below) {
+            rest = u.y;
+            fresh_below = 0;
+        }
+    }
+}
+
+/// The probability with which `choose_light` returns `light`.
+RESTIR_HD float light_probability(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
+                                  int32_t light) {
+    if (sampler == LightSampler::uniform) return 1 / float(lights.count());
+    if (uint32_t(light) >= lights.finite_count) {
+        const StepDistribution infinite{lights.infinite_cdf, int(lights.infinite_count)};
+        return (1 - lights.finite_share) * infinite.probability(light - int32_t(lights.finite_count));
+    }
+    float probability = lights.finite_share;
+    for (uint32_t slot = lights.slots[light]; slot != LightNode::nothing;) {
+        const LightNode& node = lights.nodes[slot / LightNode::width];
+        const ChildWeights children(node, sampler, receiver);
+        const float weight = children[slot % LightNode::width];
+        if (!(weight > 0)) return 0;
+        probability *= weight / children.total();
+        slot = node.slot;
+    }
+    return probability;
+}
+
+}  // namespace restir

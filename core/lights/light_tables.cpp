@@ -1,0 +1,163 @@
+#include "core/lights/light_tables.h"
+
+#include <tbb/parallel_for.h>
+
+#include <numbers>
+#include <unordered_map>
+
+#include "core/device/launch.h"
+#include "core/lights/light_passes.h"
+#include "core/math/cdf.h"
+
+namespace restir {
+namespace {
+
+bool is_finite(const Light& light) { return light.type == Light::Type::point || light.type == Light::Type::spot; }
+
+Transform light_space(const Scene& scene, const Light& light, double time, const Transform& camera) {
+    return light.node == Light::on_camera ? camera : scene.node_to_world(light.node, time);
+}
+
+float cosine_of(double degrees) { return float(std::cos(degrees * std::numbers::pi / 180)); }
+
+LightRecord make_record(const Light& light, const Transform& space, const Vector& origin, double time) {
+    LightRecord record{};
+    record.type = is_finite(light)                     ? LightType::point
+                  : light.type == Light::Type::distant ? LightType::distant
+                                                       : LightType::sky;
+    record.position = to_vec3(space * light.position.at(time) - origin);
+    record.first = normalize_or(to_vec3((space.linear() * light.direction.at(time)).normalized()), {0, 0, -1});
+    record.second = {-2, -2, float(light.size)};
+    if (light.type == Light::Type::spot) {
+        record.second.x = cosine_of(std::min(light.inner_angle, light.outer_angle));
+        record.second.y = cosine_of(light.outer_angle);
+    }
+    record.falloff = light.falloff;
+    record.range = light.range > 0 ? float(light.range) : far_away;
+    record.strength = max(to_vec3(light.strength.at(time)), splat(0));
+    record.brightness = luminance(record.strength);
+    return record;
+}
+
+void make_named_records(const Scene& scene, const LightPlan& plan, double time, const Transform& camera,
+                        std::vector<LightRecord>& records) {
+    records.resize(plan.named.size());
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, records.size(), 512), [&](const auto& range) {
+        for (size_t i = range.begin(); i < range.end(); ++i) {
+            const Light& light = scene.lights[plan.named[i]];
+            records[i] = make_record(light, light_space(scene, light, time, camera), plan.assets->origin, time);
+        }
+    });
+}
+
+void write_surface_records(const SceneAssets& assets, const SceneView& view, LightRecord* records) {
+    launch(*assets.device, "lights", {uint32_t(assets.light_owners.size())},
+           SurfaceLightPass{view, assets.light_owners.data(), records});
+}
+
+}  // namespace
+
+LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scene_assets, const LightPlan* earlier)
+    : assets(std::move(scene_assets)), revision(scene.lights_revision), named(scene.lights.size()) {
+    Device& device = *assets->device;
+    std::iota(named.begin(), named.end(), 0);
+    const auto infinite = std::ranges::stable_partition(named, [&](int32_t i) { return is_finite(scene.lights[i]); });
+    surface_count = uint32_t(assets->light_owners.size());
+    finite_count = surface_count + uint32_t(named.size() - infinite.size());
+    changes = assets->emitters_change;
+    for (const int32_t index : named) {
+        const Light& light = scene.lights[index];
+        identities_.emplace_back(light.name, light.type);
+        changes |= light.node == Light::on_camera || scene.node_moves(light.node) || light.strength.moves() ||
+                   light.position.moves() || light.direction.moves();
+        const std::pair key{light.texture, light.layout};
+        if (light.type != Light::Type::environment || sky_tables.contains(key)) continue;
+        const bool known = earlier != nullptr && earlier->assets == assets && earlier->sky_tables.contains(key);
+        sky_tables[key] = known ? earlier->sky_tables.at(key) : std::make_shared<SkyTable>(device, scene, light);
+    }
+
+    // The tree's shape comes from time 0, so that it does not depend on which instant is rendered first.
+    const Buffer<LightRecord> on_surfaces(device, surface_count);
+    write_surface_records(*assets, assets->view, on_surfaces.data());
+    std::vector<LightRecord> records = on_surfaces.download();
+    std::vector<LightRecord> others;
+    make_named_records(scene, *this, 0, scene.camera_to_world(scene.camera, 0), others);
+    records.insert(records.end(), others.begin(), others.end());
+    topology = build_light_topology(std::span(records).first(finite_count));
+    slots = Buffer<uint32_t>(device, topology.slots);
+}
+
+std::vector<int32_t> LightPlan::indices_in(const LightPlan& other) const {
+    std::unordered_map<std::string_view, size_t> by_name;
+    for (size_t i = 0; i < other.identities_.size(); ++i) by_name.try_emplace(other.identities_[i].first, i);
+    std::vector<int32_t> indices;
+    for (const auto& identity : identities_) {
+        const auto found = by_name.find(identity.first);
+        const bool same = found != by_name.end() && other.identities_[found->second] == identity;
+        indices.push_back(same ? int32_t(surface_count + found->second) : -1);
+        // The map must be one to one, even if names repeat.
+        if (found != by_name.end()) by_name.erase(found);
+    }
+    return indices;
+}
+
+LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std::move(light_plan)) {
+    Device& device = *plan->assets->device;
+    records_ = Buffer<LightRecord>(device, plan->surface_count + plan->named.size());
+    nodes_ = Buffer<LightNode>(device, plan->topology.nodes);
+    node_bounds_ = Buffer<LightBounds>(device, nodes_.size());
+    const auto infinite_count = uint32_t(records_.size()) - plan->finite_count;
+    skies_ = Buffer<SkyView>(device, infinite_count);
+    infinite_cdf_ = Buffer<float>(device, infinite_count + 1);
+    set = {records_.data(),     plan->finite_count, infinite_count, nodes_.data(), plan->slots.data(), skies_.data(), 1,
+           infinite_cdf_.data()};
+}
+
+void LightTables::update(const Scene& scene, const SceneView& view, double time, const Transform& camera) {
+    const SceneAssets& assets = *plan->assets;
+    make_named_records(scene, *plan, time, camera, named_);
+
+    // Nothing is known of what hides the infinite lights, so they share half of the samples, by their irradiance.
+    std::vector<SkyView> skies(set.infinite_count);
+    std::vector<double> irradiances;
+    for (size_t i = named_.size() - set.infinite_count; i < named_.size(); ++i) {
+        const Light& light = scene.lights[plan->named[i]];
+        double irradiance = named_[i].brightness;
+        if (light.type == Light::Type::environment) {
+            const SkyTable& table = *plan->sky_tables.at({light.texture, light.layout});
+            const Eigen::Matrix3d axes =
+                (light_space(scene, light, time, camera).linear() * light.orientation).colwise().normalized();
+            named_[i].owner = int32_t(irradiances.size());
+            skies[irradiances.size()] = {{to_vec3(axes.col(0)), to_vec3(axes.col(1)), to_vec3(axes.col(2))},
+                                         light.layout,
+                                         light.texture,
+                                         table.cdf.data(),
+                                         table.columns,
+                                         table.rows};
+            irradiance *= pi * table.mean_luminance;
+        }
+        irradiances.push_back(irradiance);
+    }
+    if (set.infinite_count > 0) {
+        const double total = std::reduce(irradiances.begin(), irradiances.end());
+        for (double& irradiance : irradiances) irradiance += irradiance > 0 ? 0.25 * total / set.infinite_count : 0;
+        std::vector<float> cdf(infinite_cdf_.size());
+        fill_cdf(irradiances, cdf.data());
+        infinite_cdf_.upload(cdf);
+        skies_.upload(skies);
+        set.finite_share = set.finite_count == 0 ? 0.0F : total > 0 ? 0.5F : 1.0F;
+    }
+
+    records_.upload(named_, plan->surface_count);
+    if (!filled_ || assets.emitters_change) write_surface_records(assets, view, records_.data());
+    filled_ = true;
+    SceneView lit = view;
+    lit.lights = set;
+    const std::vector<uint32_t>& starts = plan->topology.level_starts;
+    for (size_t level = starts.size() - 1; level-- > 0;) {
+        launch(*assets.device, "lights", {starts[level + 1] - starts[level]},
+               LightRefitPass{lit, nodes_.data(), node_bounds_.data(), starts[level]});
+    }
+}
+
+}  // namespace restir

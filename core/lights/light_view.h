@@ -1,0 +1,84 @@
+// Lights at one instant, as kernels read them.
+#pragma once
+
+#include "core/math/vec.h"
+#include "core/scene/kinds.h"
+
+namespace restir {
+
+enum class LightType : uint8_t { triangle, shape, point, distant, sky };
+
+struct alignas(16) LightRecord {
+    Vec3 position;  ///< a triangle's first corner, or the centre
+    LightType type;
+    bool two_sided;
+    bool textured;  ///< `strength` is to be multiplied by the instance's emission texture and opacity
+    Falloff falloff;
+    Vec3 first;     ///< a triangle's first edge, or the direction in which the light travels
+    int32_t owner;  ///< the instance, or the index of the sky
+    Vec3 second;    ///< a triangle's second edge; a point light's (cos inner, cos outer, size)
+    float range;    ///< of a point light. Of a triangle, the sign that turns first × second to the front.
+    Rgb strength;
+    float brightness;  ///< mean luminance of `strength`, texture included; positive if it emits at all
+};
+
+struct SkyView {
+    Frame axes;  ///< of its own space
+    SkyLayout layout;
+    int32_t texture;
+    /// Cells of its (u, v) square: a cdf over the rows, then one over each row's columns.
+    const float* cdf;
+    int32_t columns, rows;
+};
+
+/// What the light tree knows of a set of lights.
+struct LightBounds {
+    Box box;
+    float radius = 0;    ///< about the box's centre
+    Vec3 axis{0, 0, 1};  ///< every normal is within `spread` radians of it
+    float spread = 0;
+    float thickness = 0;  ///< half the extent along `axis`
+    float cos_beam = 0;   ///< light leaves at no smaller a cosine to its normal than this
+    float range = 0;
+    float intensity = 0;  ///< roughly the peak luminous intensity
+    float flux = 0;
+};
+
+/// Four children side by side, so that a processor rates them in one go.
+struct alignas(16) LightNode {
+    static constexpr int width = 4;
+    static constexpr uint32_t leaf_bit = 0x80000000U;
+    static constexpr uint32_t nothing = 0xffffffffU;
+
+    float x[width], y[width], z[width], radius[width];
+    float axis_x[width], axis_y[width], axis_z[width], cos_spread[width], sin_spread[width], thickness[width];
+    float cos_beam[width], range[width], intensity[width], flux[width];
+    uint32_t child[width];  ///< a node, a light with `leaf_bit`, or `nothing`
+    uint32_t slot;          ///< parent · width + position in it
+};
+
+/// Lights are in this order: those on surfaces, other finite ones, and infinite ones.
+struct LightSet {
+    const LightRecord* records;
+    uint32_t finite_count, infinite_count;
+    const LightNode* nodes;
+    const uint32_t* slots;  ///< node · width + position, for each finite light
+    const SkyView* skies;
+    float finite_share;         ///< the probability of choosing among the finite lights
+    const float* infinite_cdf;  ///< over the infinite lights
+
+    RESTIR_HD uint32_t count() const { return finite_count + infinite_count; }
+};
+
+/// Follows a light from one frame's set to another's. Lights on surfaces keep their indices.
+struct LightMap {
+    uint32_t first_named = 0;
+    const int32_t* named = nullptr;  ///< null if nothing changed
+
+    /// −1 if the other frame has no such light.
+    RESTIR_HD int32_t operator()(int32_t light) const {
+        return named == nullptr || uint32_t(light) < first_named ? light : named[uint32_t(light) - first_named];
+    }
+};
+
+}  // namespace restir

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <numeric>
+#include <span>
+
+namespace restir {
+
+/// Fills the weights.size() + 1 entries of a StepDistribution's table, and returns the weights' sum. All-zero weights
+/// give the uniform distribution.
+inline double fill_cdf(std::span<const double> weights, float* cdf) {
+    const double total = std::reduce(weights.begin(), weights.end());
+    double sum = 0;
+    for (size_t i = 0; i < weights.size(); ++i) {
+        cdf[i] = float(total > 0 ? sum / total : double(i) / double(weights.size()));
+        sum += weights[i];
+    }
+    cdf[weights.size()] = 1;
+    return total;
+}
+
+}  // namespace restir

@@ -1,0 +1,121 @@
+// Maps from the unit square to other domains, and tabulated distributions.
+#pragma once
+
+#include "core/math/random.h"
+
+namespace restir {
+
+/// (cos, sin) of an angle within ±π/4, by Taylor series that are exact to float precision there.
+RESTIR_HD Vec2 small_angle(float angle) {
+    const float s = angle * angle;
+    return {1 + s * (-1.0F / 2 + s * (1.0F / 24 + s * (-1.0F / 720 + s * (1.0F / 40320)))),
+            angle * (1 + s * (-1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880)))))};
+}
+
+/// A point of the unit disk, as a unit direction and a radius.
+struct Polar {
+    Vec2 direction;
+    float radius;
+
+    RESTIR_HD Vec2 point() const { return direction * radius; }
+};
+
+/// Uniform on the disk (Shirley and Chiu 1997).
+RESTIR_HD Polar sample_disk(Vec2 u) {
+    const float x = 2 * u.x - 1;
+    const float y = 2 * u.y - 1;
+    const float radius = max(fabsf(x), fabsf(y));
+    const Vec2 turn = small_angle(pi / 4 * min(fabsf(x), fabsf(y)) / max(radius, 1e-20F));
+    // Arithmetic in place of a branch, which a processor would mispredict half the time.
+    const float steep = 0.5F + copysignf(0.5F, fabsf(y) - fabsf(x));
+    return {{copysignf(mix(turn.x, turn.y, steep), x), copysignf(mix(turn.y, turn.x, steep), y)}, radius};
+}
+
+/// Density z/π.
+RESTIR_HD Vec3 sample_cosine_hemisphere(Vec2 u) {
+    const Polar disk = sample_disk(u);
+    const Vec2 p = disk.point();
+    return {p.x, p.y, sqrtf(max(1 - square(disk.radius), 1e-8F))};
+}
+
+/// Uniform on the cap z ≥ 1 − height of the unit sphere, whose area is 2π · height.
+RESTIR_HD Vec3 sample_cap(Vec2 u, float height) {
+    const Polar disk = sample_disk(u);
+    const float drop = square(disk.radius) * height;
+    const Vec2 p = disk.direction * safe_sqrt(drop * (2 - drop));
+    return {p.x, p.y, 1 - drop};
+}
+
+/// 1 − cos θ from sin² θ, without cancellation.
+RESTIR_HD float cap_height(float sin_squared) { return sin_squared / (1 + safe_sqrt(1 - sin_squared)); }
+
+/// Uniform barycentric coordinates of the second and third corners (Heitz 2019).
+RESTIR_HD Vec2 sample_triangle(Vec2 u) {
+    const float shift = 0.5F * min(u.x, u.y);
+    return {u.x - shift, u.y - shift};
+}
+
+/// Density 1 − |x| on [−1, 1].
+RESTIR_HD float sample_tent(float u) { return copysignf(1 - sqrtf(1 - fabsf(2 * u - 1)), u - 0.5F); }
+
+/// atan2(y, x) in turns, in [0, 1).
+RESTIR_HD float turns(float y, float x) { return fraction(atan2f(y, x) * (0.5F * inv_pi)); }
+
+/// Packs a direction into two numbers in [−1, 1], with no trigonometry and the same precision everywhere.
+RESTIR_HD Vec2 fold_direction(Vec3 d) {
+    d = d / (fabsf(d.x) + fabsf(d.y) + fabsf(d.z));
+    if (d.z >= 0) return {d.x, d.y};
+    return {copysignf(1 - fabsf(d.y), d.x), copysignf(1 - fabsf(d.x), d.y)};
+}
+
+RESTIR_HD Vec3 unfold_direction(Vec2 p) {
+    const float z = 1 - fabsf(p.x) - fabsf(p.y);
+    const float below = max(-z, 0.0F);
+    return normalize({p.x - copysignf(below, p.x), p.y - copysignf(below, p.y), z});
+}
+
+/// Clarberg's equal-area map from the unit square to the sphere, with +z at the centre.
+RESTIR_HD Vec3 square_to_sphere(Vec2 uv) {
+    const float x = 2 * uv.x - 1;
+    const float y = 2 * uv.y - 1;
+    const float inside = 1 - fabsf(x) - fabsf(y);
+    const float r = 1 - fabsf(inside);
+    const Vec2 turn = small_angle(r > 0 ? pi / 4 * clamp((fabsf(y) - fabsf(x)) / r, -1.0F, 1.0F) : 0);
+    const float scale = r * sqrtf(1 - 0.5F * r * r);  // with the 1/√2 of a further turn by π/4
+    return {copysignf((turn.x - turn.y) * scale, x), copysignf((turn.x + turn.y) * scale, y),
+            copysignf(1 - r * r, inside)};
+}
+
+RESTIR_HD Vec2 sphere_to_square(Vec3 d) {
+    const float r = sqrtf((square(d.x) + square(d.y)) / (1 + fabsf(d.z)));
+    const float b = r * 2 * inv_pi * atan2f(fabsf(d.y), fabsf(d.x));
+    const Vec2 corner = d.z >= 0 ? Vec2{r - b, b} : Vec2{1 - b, 1 - (r - b)};
+    return {0.5F + 0.5F * copysignf(corner.x, d.x), 0.5F + 0.5F * copysignf(corner.y, d.y)};
+}
+
+/// A density on [0, 1) that is constant in each of `size` bins. `cdf` has size + 1 entries, from 0 to 1.
+struct StepDistribution {
+    const float* cdf;
+    int size;
+
+    RESTIR_HD int bin(float x) const { return clamp(int(x * float(size)), 0, size - 1); }
+    RESTIR_HD float probability(int i) const { return cdf[i + 1] - cdf[i]; }
+
+    RESTIR_HD int sample_bin(float u) const {
+        int first = 0;
+        for (int count = size; count > 1;) {
+            const int half = count / 2;
+            first += cdf[first + half] <= u ? half : 0;
+            count -= half;
+        }
+        return first;
+    }
+
+    /// A point of bin `i`, which `u` picked. It keeps clear of the edges, where rounding could change its bin.
+    RESTIR_HD float sample_within(int i, float u) const {
+        const float margin = float(size) * 0x1p-22F;
+        return (float(i) + clamp(rescale(u, cdf[i], probability(i)), margin, 1 - margin)) / float(size);
+    }
+};
+
+}  // namespace restir

@@ -1,0 +1,34 @@
+// What an integrator is given to render one frame.
+#pragma once
+
+#include "core/device/pass.h"
+#include "core/image/film.h"
+#include "core/scene/view.h"
+
+namespace restir {
+
+/// The source of a frame's random numbers.
+struct FrameSeed {
+    uint32_t low, high;  ///< the seed, well mixed
+    uint32_t number;
+
+    /// Each pixel has a sequence of its own, and takes one point of it each frame.
+    RESTIR_HD SampleKey key(uint32_t pixel) const { return {hash(hash(pixel ^ low) + high), number}; }
+};
+
+struct FrameState {
+    SceneView scene;
+    /// The scene of this renderer's last frame. Only if `has_previous` may anything from that frame be used.
+    SceneView previous;
+    bool has_previous;
+    LightMap to_previous, from_previous;
+    FrameSeed seed;
+    int32_t max_bounces;
+    Film film;
+    uint64_t* counters;  ///< one for each of the integrator's `counter_names`
+
+    Grid pixels() const { return {uint32_t(scene.camera.width), uint32_t(scene.camera.height)}; }
+    uint32_t pixel_count() const { return uint32_t(scene.camera.width) * uint32_t(scene.camera.height); }
+};
+
+}  // namespace restir

@@ -1,0 +1,220 @@
+#include "core/render/renderer.h"
+
+#include <chrono>
+
+#include "core/device/launch.h"
+#include "core/error.h"
+#include "core/render/aov_pass.h"
+#include "core/render/integrator.h"
+#include "core/render/timeline.h"
+
+namespace restir {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+const std::vector<std::string>& geometry_aov_names() {
+    static const std::vector<std::string> names = {"depth",    "normal",    "albedo",  "motion",
+                                                   "instance", "primitive", "material"};
+    return names;
+}
+
+/// The SplitMix64 finaliser, so that neighbouring seeds share nothing.
+FrameSeed mix_seed(uint64_t seed, uint32_t frame) {
+    seed += 0x9e3779b97f4a7c15ULL;
+    seed = (seed ^ seed >> 30) * 0xbf58476d1ce4e5b9ULL;
+    seed = (seed ^ seed >> 27) * 0x94d049bb133111ebULL;
+    seed ^= seed >> 31;
+    return {uint32_t(seed), uint32_t(seed >> 32), frame};
+}
+
+struct Totals {
+    int64_t frames = 0;
+    double seconds = 0;
+    uint64_t rays = 0;
+    std::map<std::string, double> pass_seconds;
+};
+
+}  // namespace
+
+struct Renderer::State {
+    std::shared_ptr<Stage> stage;
+    std::unique_ptr<Integrator> integrator;
+    RenderOptions options;
+    Timeline timeline;
+    Buffer<double> sums;
+    Buffer<uint64_t> counts;  ///< non-finite samples, then the integrator's counters
+    uint32_t next_frame;
+    Totals image, history;
+
+    Device& device() const { return *stage->device; }
+
+    void empty_image() {
+        sums.clear();
+        counts.clear();
+        image = {};
+    }
+
+    void render_frame() {
+        FrameState frame = timeline.next_frame();
+        frame.seed = mix_seed(options.seed, next_frame++);
+        frame.max_bounces = options.max_bounces;
+        frame.film = {sums.data(), counts.data()};
+        frame.counters = counts.data() + 1;
+        integrator->render(device(), frame);
+    }
+
+    /// Runs `work`, waits for the device, and charges both to `totals`.
+    template <class Work>
+    void charge(Totals& totals, const Work& work) {
+        device().take_usage();
+        const Clock::time_point start = Clock::now();
+        work();
+        device().synchronize();
+        totals.seconds += seconds_since(start);
+        const Device::Usage usage = device().take_usage();
+        totals.rays += usage.rays;
+        for (const auto& [pass, seconds] : usage.pass_seconds) totals.pass_seconds[pass] += seconds;
+    }
+};
+
+std::shared_ptr<Stage> make_stage(std::shared_ptr<const Scene> scene, const std::string& device, int threads) {
+    return std::make_shared<Stage>(std::move(scene), open_device(device, threads));
+}
+
+std::string check_device(const std::string& device) { return open_device(device, 0)->description(); }
+
+Renderer::Renderer(std::shared_ptr<Stage> stage, std::unique_ptr<Integrator> integrator, const RenderOptions& options) {
+    constexpr int64_t max_pixels = int64_t(1) << 28;
+    const int64_t pixels = int64_t(options.width) * options.height;
+    if (options.width < 1 || options.height < 1 || pixels > max_pixels) {
+        throw InputError("size: {}x{} is not from 1 to {} pixels", options.width, options.height, max_pixels);
+    }
+    Device& device = *stage->device;
+    const size_t counters = integrator->counter_names().size();
+    state_ = std::make_unique<State>(stage, std::move(integrator), options, Timeline(stage, options),
+                                     Buffer<double>(device, size_t(pixels) * 3), Buffer<uint64_t>(device, 1 + counters),
+                                     options.first_frame);
+}
+
+Renderer::~Renderer() = default;
+
+void Renderer::render(double time, const Budget& budget, const Progress& progress) {
+    // Frames are queued in batches of about this long, since waiting for a GPU after each would leave it idle.
+    constexpr double batch_seconds = 0.05;
+    State& state = *state_;
+    if (!state.timeline.shows(time)) {
+        state.empty_image();
+        state.charge(state.image, [&] { state.timeline.move_to(time); });
+    }
+    const double seconds_before = state.image.frames > 0 ? state.image.seconds : 0;
+    for (int64_t done = 0, batch = 1;;) {
+        state.charge(state.image, [&] {
+            for (int64_t i = 0; i < batch; ++i, ++state.image.frames) state.render_frame();
+        });
+        done += batch;
+        const double spent = state.image.seconds - seconds_before;
+        const double per_frame = std::max(spent / double(done), 1e-7);
+        // A time budget ends at the whole number of frames that is nearest to it.
+        const double frames_left =
+            budget.frames > 0 ? double(budget.frames - done) : std::round((budget.seconds - spent) / per_frame);
+        if (progress) progress(double(done) / (double(done) + std::max(frames_left, 0.0)));
+        if (!(frames_left >= 1)) return;
+        const double safe = budget.frames > 0 ? frames_left : frames_left / 2;
+        batch = std::max(int64_t(std::min({safe, batch_seconds / per_frame, 256.0})), int64_t(1));
+    }
+}
+
+void Renderer::warm(int frames, double start, double fps, const Progress& progress) {
+    State& state = *state_;
+    state.history = {};
+    for (int i = 0; i < frames; ++i, ++state.history.frames) {
+        state.charge(state.history, [&] {
+            const double time = start - (frames - i) / fps;
+            if (!state.timeline.shows(time)) state.timeline.move_to(time);
+            state.render_frame();
+        });
+        if (progress) progress(double(i + 1) / frames);
+    }
+    state.empty_image();
+}
+
+void Renderer::clear() { state_->empty_image(); }
+
+void Renderer::reset(uint64_t seed, uint32_t first_frame) {
+    State& state = *state_;
+    state.options.seed = seed;
+    state.options.first_frame = state.next_frame = first_frame;
+    state.timeline.forget();
+    state.history = {};
+    state.empty_image();
+}
+
+Image Renderer::image() const {
+    Image image(state_->options.width, state_->options.height);
+    const auto frames = double(std::max(state_->image.frames, int64_t(1)));
+    const auto average = [&](std::span<const double> sums) {
+        std::ranges::transform(sums, image.values.begin(), [&](double sum) { return float(sum / frames); });
+    };
+    if (state_->device().is_host()) {
+        average({state_->sums.data(), state_->sums.size()});
+    } else {
+        average(state_->sums.download());
+    }
+    return image;
+}
+
+std::vector<std::string> Renderer::aov_names() const {
+    std::vector<std::string> names = geometry_aov_names();
+    std::ranges::copy(state_->integrator->aov_names(), std::back_inserter(names));
+    return names;
+}
+
+Image Renderer::aov(const std::string& name) {
+    State& state = *state_;
+    const std::vector<std::string> names = aov_names();
+    const size_t index = std::ranges::find(names, name) - names.begin();
+    if (index == names.size()) throw InputError("{}", unknown_name("AOV", name, names));
+    if (index >= geometry_aov_names().size()) {
+        if (!state.timeline.has_rendered()) throw InputError("AOV '{}' needs a frame to have been rendered", name);
+        return state.integrator->aov(name);
+    }
+    if (!state.timeline.has_moved()) state.timeline.move_to(0);
+    const auto aov = GeometryAov(index);
+    Image image(state.options.width, state.options.height, channel_count(aov));
+    const Buffer<float> values(state.device(), image.values.size());
+    launch(state.device(), "aov", {uint32_t(image.width), uint32_t(image.height)},
+           AovPass{state.timeline.now(), state.timeline.before(), aov, values.data()});
+    image.values = values.download();
+    return image;
+}
+
+Json Renderer::stats() const {
+    const State& state = *state_;
+    const std::vector<uint64_t> counts = state.counts.download();
+    Json counters = Json::object();
+    size_t index = 1;
+    for (const std::string& name : state.integrator->counter_names()) counters[name] = counts[index++];
+    return {{"frames", state.image.frames},
+            {"render_seconds", state.image.seconds},
+            {"history_frames", state.history.frames},
+            {"history_seconds", state.history.seconds},
+            {"load_seconds", state.stage->load_seconds},
+            {"rays", state.image.rays},
+            {"peak_bytes", state.device().peak_bytes()},
+            {"non_finite", counts[0]},
+            {"biased", state.integrator->biased()},
+            {"passes", state.image.pass_seconds},
+            {"counters", counters},
+            {"device", state.device().name()},
+            {"processor", state.device().description()},
+            {"threads", state.device().threads()},
+            {"approximations", state.stage->scene->approximations}};
+}
+
+const RenderOptions& Renderer::options() const { return state_->options; }
+const Integrator& Renderer::integrator() const { return *state_->integrator; }
+
+}  // namespace restir

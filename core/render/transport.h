@@ -1,0 +1,140 @@
+// Following light in a straight line: across see-through surfaces and absorbing media, to a vertex or to a light.
+#pragma once
+
+#include "core/lights/emitters.h"
+#include "core/shading/make_bsdf.h"
+
+namespace restir {
+
+/// The fixed dimensions of a path: one block for the camera, and one for each bounce.
+struct CameraNumbers : SobolBlock {
+    RESTIR_HD explicit CameraNumbers(SampleKey key) : SobolBlock(key, 0) {}
+    RESTIR_HD Vec2 filter() const { return pair(0); }
+    RESTIR_HD Vec2 lens() const { return pair(1); }
+};
+
+struct BounceNumbers : SobolBlock {
+    RESTIR_HD BounceNumbers(SampleKey key, int bounce) : SobolBlock(key, uint32_t(bounce) + 1) {}
+    RESTIR_HD Vec2 direction() const { return pair(0); }
+    RESTIR_HD Vec2 light_point() const { return pair(1); }
+    RESTIR_HD Vec2 light_choice() const { return pair(2); }
+    RESTIR_HD float lobe() const { return values[6]; }
+    RESTIR_HD float roulette() const { return values[7]; }
+};
+
+/// The share of light that a see-through instance lets by undeflected. `media` is the stack on either side of it.
+RESTIR_HD_CALL float transparency_at(const SceneView& scene, SurfacePoint point, MediumStack media) {
+    const InstanceView& instance = scene.instances[point.instance];
+    if (scene.materials[instance.material].type == MaterialType::interface) return 1;
+    const MediumView* around = media.around(scene.media, instance.inside);
+    if (around != nullptr && around->priority > scene.media[instance.inside].priority) return 1;
+    return 1 - opacity_at(scene, point);
+}
+
+/// A straight piece of a path, on its way to the next vertex. Crossing a surface only raises `ray.t_min`.
+struct Segment {
+    Ray ray;
+    MediumStack media;
+
+    /// What the medium lets through between the last crossing and `t`.
+    RESTIR_HD Rgb transmittance(const SceneView& scene, float t) const {
+        return media.transmittance(scene.media, t - ray.t_min);
+    }
+
+    RESTIR_HD void cross(const SceneView& scene, const Hit& hit, const Surface& surface) {
+        const InstanceView& instance = scene.instances[hit.point.instance];
+        media = media.across(scene.media, instance.inside, instance.outside, dot(surface.normal, ray.direction) < 0);
+        ray.t_min = just_beyond(hit.t);
+    }
+};
+
+/// Crosses the see-through surfaces along a shadow ray that no solid one blocks.
+template <class Rays>
+RESTIR_HD Rgb see_through_transmittance(const SceneView& scene, Segment segment, Rays& rays) {
+    Rgb passed = splat(1);
+    while (!is_black(passed)) {
+        const Hit hit = rays.closest_apart(scene, segment.ray, see_through_surfaces);
+        if (!hit.point.exists()) return passed * segment.transmittance(scene, segment.ray.t_max);
+        passed *= segment.transmittance(scene, hit.t) * transparency_at(scene, hit.point, segment.media);
+        segment.cross(scene, hit, surface_at(scene, hit.point));
+    }
+    return passed;
+}
+
+/// A place where a path scatters.
+struct Vertex {
+    SurfacePoint point;
+    Surface surface;
+    Bsdf bsdf;
+    MediumStack media;  ///< on the side that the path came from
+
+    /// Lights are seen from just off the surface, on the viewer's side.
+    RESTIR_HD Vec3 lit_position() const { return surface.position + bsdf.side * surface.epsilon; }
+
+    RESTIR_HD MediumStack media_toward(const SceneView& scene, Vec3 direction) const {
+        if (dot(direction, bsdf.side) > 0) return media;
+        const InstanceView& instance = scene.instances[point.instance];
+        return media.across(scene.media, instance.inside, instance.outside, dot(direction, surface.normal) < 0);
+    }
+
+    RESTIR_HD Segment leave(const SceneView& scene, Vec3 direction) const {
+        return {{surface.origin_toward(direction), 0, direction, far_away}, media_toward(scene, direction)};
+    }
+
+    /// The share of a light's radiance that arrives here.
+    template <class Rays>
+    RESTIR_HD Rgb visibility(const SceneView& scene, const LightConnection& light, Rays& rays) const {
+        Segment segment = leave(scene, light.direction);
+        if (light.finite) {
+            const Vec3 span = light.end - segment.ray.origin;
+            segment.ray.t_max = length(span) * (1 - 0x1p-18F);
+            segment.ray.direction = normalize_or(span, light.direction);
+        }
+        if (rays.occluded(scene, segment.ray)) return {};
+        if (scene.has_see_through) return see_through_transmittance(scene, segment, rays);
+        return segment.transmittance(scene, segment.ray.t_max);
+    }
+};
+
+RESTIR_HD Vertex make_vertex(const SceneView& scene, const SurfacePoint& point, const Surface& surface,
+                             Vec3 toward_viewer, MediumStack media, LobeStorage& lobes) {
+    return {point, surface, make_bsdf(scene, point, surface, toward_viewer, media, lobes), media};
+}
+
+/// Whether a camera ray looks through the back of this surface.
+RESTIR_HD bool is_culled(const InstanceView& instance, const Surface& surface, Vec3 direction) {
+    return instance.culled && dot(surface.normal, direction) > 0;
+}
+
+/// Decides the null lobe: whether a path goes on past this hit undeflected, at no cost in bounces. The number that
+/// decides belongs to the path, its bounce and the primitive.
+RESTIR_HD bool passes_through(const SceneView& scene, const SurfacePoint& point, const Segment& segment, SampleKey key,
+                              int bounce) {
+    if (!scene.instances[point.instance].see_through) return false;
+    const uint32_t place = hash(hash(uint32_t(point.instance), point.primitive), float_bits(segment.ray.t_min));
+    return RandomStream(key, hash(place, uint32_t(bounce))).next() < transparency_at(scene, point, segment.media);
+}
+
+/// The light that a hit lies on, if any.
+RESTIR_HD LightPoint light_at(const SceneView& scene, const SurfacePoint& point) {
+    const int32_t first = scene.instances[point.instance].first_light;
+    return {first == none ? none : first + int32_t(point.primitive), point.uv};
+}
+
+/// Calls `found(LightPoint)` for each sky that a ray meets as it leaves the scene.
+template <class Found>
+RESTIR_HD void for_each_sky(const SceneView& scene, Vec3 direction, const Found& found) {
+    for (uint32_t i = scene.lights.finite_count; i < scene.lights.count(); ++i) {
+        const LightRecord& light = scene.lights.records[i];
+        if (light.type != LightType::sky) continue;
+        found(LightPoint{int32_t(i), sky_coordinates(scene.lights.skies[light.owner], direction)});
+    }
+}
+
+/// What the camera sees of an unlit surface.
+RESTIR_HD Rgb unlit_color(const SceneView& scene, const SurfacePoint& point) {
+    const InstanceView& instance = scene.instances[point.instance];
+    return instance.emission.value * scene.placement(instance).emission_scale * emission_pattern(scene, point);
+}
+
+}  // namespace restir

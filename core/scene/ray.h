@@ -1,0 +1,49 @@
+// What crosses the ray-query seam.
+#pragma once
+
+#include "core/math/vec.h"
+
+namespace restir {
+
+struct Ray {
+    Vec3 origin;
+    float t_min;
+    Vec3 direction;
+    float t_max;
+};
+
+/// A point on a surface, by names that stay the same from frame to frame.
+struct SurfacePoint {
+    int32_t instance = -1;
+    uint32_t primitive = 0;
+    Vec2 uv{};  ///< barycentrics, or the coordinates of `shape_coordinates`
+
+    RESTIR_HD bool exists() const { return instance >= 0; }
+};
+
+struct Hit {
+    SurfacePoint point;
+    float t = 0;
+};
+
+/// The `t_min` that takes a ray past its hit at `t`.
+RESTIR_HD float just_beyond(float t) { return t * (1 + 0x1p-19F) + 1e-30F; }
+
+/// Every instance is of one of the first two kinds, and a query names the kinds that it looks for.
+enum RayMask : uint8_t {
+    solid_surfaces = 1,
+    see_through_surfaces = 2,  ///< those that light may cross undeflected
+    all_surfaces = 3,
+};
+
+/// A device's own names for the two hierarchies of a scene view. Either may be null.
+struct BvhHandles {
+    struct Tree {
+        const void* nodes = nullptr;
+        const void* primitives = nullptr;
+    };
+    Tree flat;    ///< all that is still, in world space
+    Tree placed;  ///< what moves, and meshes with too many copies to flatten
+};
+
+}  // namespace restir

@@ -1,0 +1,52 @@
+#include "integrators/path/path.h"
+
+#include "core/device/launch.h"
+#include "integrators/path/walk.h"
+
+namespace restir {
+namespace {
+
+class PathTracer final : public Integrator {
+public:
+    PathTracer(Settings& settings, Integrand integrand) : integrand_(integrand) {
+        settings.presets({{"plain", Json::object()}}, "`plain` is the baseline of every comparison.");
+        walk_.light_sampler = settings.choice("light_sampler", LightSampler::tree, {"tree", "power", "uniform"},
+                                              "How a light is chosen.");
+        enum class Techniques : uint8_t { mis, light, bsdf };
+        const Techniques techniques =
+            settings.choice("techniques", Techniques::mis, {"mis", "light", "bsdf"},
+                            "Light and BSDF samples under the power heuristic, or either alone. `bsdf` is biased, "
+                            "since it cannot find point, spot or distant lights.");
+        walk_.sample_lights = techniques != Techniques::bsdf;
+        walk_.hit_lights = techniques != Techniques::light;
+        walk_.roulette_start =
+            integrand == Integrand::direct
+                ? 2
+                : settings.integer("roulette.start", 3, 1, 1 << 20,
+                                   "From this bounce on, a path survives with its throughput as the probability.");
+    }
+
+    Integrand integrand() const override { return integrand_; }
+    bool biased() const override { return !walk_.sample_lights; }
+
+    void render(Device& device, const FrameState& frame) override {
+        walk_.max_bounces = integrand_ == Integrand::direct ? min(frame.max_bounces, 1) : frame.max_bounces;
+        launch(device, integrand_ == Integrand::direct ? "direct" : "path", frame.pixels(),
+               PathPass{frame.scene, frame.seed, frame.film, walk_});
+    }
+
+private:
+    Integrand integrand_;
+    WalkSettings walk_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Integrator> make_path(Settings& settings) {
+    return std::make_unique<PathTracer>(settings, Integrand::all);
+}
+std::unique_ptr<Integrator> make_direct(Settings& settings) {
+    return std::make_unique<PathTracer>(settings, Integrand::direct);
+}
+
+}  // namespace restir
