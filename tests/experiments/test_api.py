@@ -1,0 +1,127 @@
+"""The Python interface to scenes, renderers and images."""
+
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+
+import restir
+
+SIZE = {"size": (12, 8), "filter": "center", "max_bounces": 1}
+
+
+@pytest.fixture
+def lamp_only(room):
+    """With one point light and rays through pixel centres, a frame has no noise."""
+    del room["objects"][2]
+    return restir.load(room)
+
+
+def test_steps_accumulate_and_reset_repeats_them(room):
+    renderer = restir.Renderer(restir.load(room), seed=5)
+    renderer.step()
+    renderer.step(frames=2)
+    assert renderer.stats["frames"] == 3
+    assert np.array_equal(renderer.image, restir.render(room, spp=3, seed=5))
+    renderer.reset(seed=6)
+    renderer.step()
+    assert np.array_equal(renderer.image, restir.render(room, spp=1, seed=6))
+    renderer.step(time=0.1)
+    assert renderer.stats["frames"] == 1
+
+
+def test_lights_are_a_mapping_whose_edits_reach_the_next_frame(lamp_only):
+    lights, renderer = lamp_only.lights, restir.Renderer(lamp_only, "direct", **SIZE)
+    renderer.step()
+    first = renderer.image
+    assert (list(lights), lights["lamp"]["intensity"]) == (["lamp"], [5, 4, 3])
+
+    lights["lamp"] = {**lights["lamp"], "intensity": np.array([10, 8, 6])}
+    renderer.step()
+    np.testing.assert_allclose(renderer.image, 2 * first, rtol=1e-5)
+
+    lights["copy"] = lights.pop("lamp")
+    renderer.step()
+    np.testing.assert_allclose(renderer.image, 2 * first, rtol=1e-5)
+    del lights["copy"]
+    renderer.step()
+    assert first.any() and not renderer.image.any() and len(lights) == 0
+
+
+def test_an_edit_that_would_be_lost_or_is_wrong_raises(lamp_only):
+    with pytest.raises(TypeError):
+        lamp_only.lights["lamp"]["intensity"] = 1
+    with pytest.raises(KeyError):
+        del lamp_only.lights["sun"]
+    with pytest.raises(restir.InputError, match=r"scene.lights\['lamp'\].*did you mean 'intensity'"):
+        lamp_only.lights["lamp"] = {"type": "point", "intensty": 1}
+    assert lamp_only.lights["lamp"]["intensity"] == [5, 4, 3]
+
+
+def test_views_share_a_stage_and_may_have_their_own_camera(lamp_only):
+    following = restir.Renderer(lamp_only, **SIZE)
+    fixed = restir.Renderer(lamp_only, camera={"fov": 20}, **SIZE)
+    assert following._stage is fixed._stage
+    assert lamp_only.camera["fov"] == 35
+    narrow = restir.render(lamp_only, camera={"fov": 20}, spp=1, **SIZE)
+
+    lamp_only.camera["fov"] = 60
+    following.step()
+    fixed.step()
+    assert np.array_equal(fixed.image, narrow)
+    assert np.array_equal(following.image, restir.render(lamp_only, spp=1, **SIZE))
+    assert not np.array_equal(following.image, narrow)
+
+
+def test_reservoirs_grow_more_confident_with_steps(room):
+    renderer = restir.Renderer(restir.load(room), "restir_di", settings={"spatial.neighbors": 3})
+    renderer.step(0)
+    first = renderer.aov("confidence")
+    for frame in range(1, 5):
+        renderer.step(frame / 30)
+    assert first.shape == (16, 24)
+    assert renderer.aov("confidence").mean() > 2 * first.mean()
+    with pytest.raises(restir.InputError, match="confidence"):
+        renderer.aov("confidense")
+
+
+def test_render_writes_only_what_is_asked_and_stacks_a_sequence(room, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert restir.render(room, frames=3).shape == (3, 16, 24, 3)
+    assert not list(tmp_path.iterdir())
+    images = restir.render(room, frames=3, output=tmp_path / "out.####.exr")
+    assert np.array_equal(restir.read("out.####.exr"), images)
+    (tmp_path / "out.0001.exr").unlink()
+    with pytest.raises(restir.InputError, match=r"out\.0001\.exr"):
+        restir.read("out.####.exr")
+
+
+def test_rendering_releases_the_gil_and_stops_on_ctrl_c(room, tmp_path):
+    # The timer's thread can only send the signal if the GIL is free.
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        restir.render(room, time=60, output=tmp_path / "out.exr")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "prepare", [np.asarray, np.asfortranarray, lambda a: a.astype(np.float32), lambda a: a[..., 0]]
+)
+def test_arrays_read_back_as_numpy_saves_them(tmp_path, prepare):
+    array = prepare(np.random.default_rng(0).random((4, 5, 3)))
+    np.save(tmp_path / "a.npy", array)
+    assert np.array_equal(restir.read(tmp_path / "a.npy"), array.astype(np.float32))
+    (tmp_path / "a.npy").write_bytes((tmp_path / "a.npy").read_bytes()[:-1])
+    with pytest.raises(restir.InputError, match="ends within its data"):
+        restir.read(tmp_path / "a.npy")
+
+
+def test_metrics_take_a_mask():
+    reference, image = np.ones((2, 3, 3)), np.ones((2, 3, 3))
+    image[0, 2] = 3
+    assert restir.metrics(image, reference)["mse"] == pytest.approx(4 / 6)
+    assert restir.metrics(image, reference, mask=[[0, 1, 1], [0, 0, 0]])["mse"] == pytest.approx(2)
+    with pytest.raises(restir.InputError, match="mask"):
+        restir.metrics(image, reference, mask=np.ones((3, 2)))
