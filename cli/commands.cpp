@@ -99,7 +99,15 @@ void render_one(const Job& job) {
     });
 }
 
-std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : json_text(value); }
+/// For people: strings without quotes, and numbers to six figures.
+std::string plain(const Json& value) {
+    if (value.is_string()) return value.get<std::string>();
+    if (value.is_number_float()) return fmt::format("{:g}", value.get<double>());
+    if (!value.is_array()) return json_text(value);
+    std::vector<std::string> items;
+    for (const Json& item : value) items.push_back(plain(item));
+    return fmt::format("[{}]", fmt::join(items, ", "));
+}
 
 void print_settings(const Json& integrator) {
     fmt::print("{}: {}\n", plain(integrator.at("name")), plain(integrator.at("summary")));

@@ -51,7 +51,7 @@ def entry_path(inputs: dict[str, Any], time: float) -> Path:
     return reference_folder() / f"{key[:32]}.npz"
 
 
-def load(path: Path) -> Halves | None:
+def load(path: Path, *, quiet: bool = False) -> Halves | None:
     """None if the entry is absent or unusable, in which case it is simply rendered again."""
     if not path.exists():
         return None
@@ -62,13 +62,14 @@ def load(path: Path) -> Halves | None:
             cause = "it was made for something else"
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         cause = "it is damaged"
-    tell([f"note: {path}: {cause}; rendering the reference again"])
+    if not quiet:
+        tell([f"note: {path}: {cause}; rendering the reference again"])
     return None
 
 
 def save(path: Path, halves: Halves) -> None:
     """Keeps whichever has more samples, since another process may be filling the same entry."""
-    present = load(path)
+    present = load(path, quiet=True)
     if present is None or present.frames < halves.frames:
         contents = io.BytesIO()
         np.savez(contents, format=FORMAT, key=path.stem, means=halves.means, frames=halves.frames)

@@ -49,10 +49,10 @@ class Contest:
             self.seconds = protocol.seconds
             self._budgets = dict.fromkeys(self._renderers, (0, self.seconds))
 
-    def order(self, seed: int) -> list[str]:
-        """Each seed starts with another method, so that a drift in the machine's speed favours none."""
+    def order(self, turn: int) -> list[str]:
+        """Each turn starts with another method, so that a drift in the machine's speed favours none."""
         names = list(self._renderers)
-        return names[seed % len(names) :] + names[: seed % len(names)]
+        return names[turn % len(names) :] + names[: turn % len(names)]
 
     def run(self, method: str, seed: int) -> Iterator[tuple[Image, dict[str, Any]]]:
         """The image and the statistics of each scored frame."""

@@ -11,10 +11,10 @@ import _restir
 import numpy as np
 from _restir import Job, Value
 
-from .._jobs import Image
+from .._jobs import Image, make_job
 from . import cache
 
-# Methods use the seeds from 0 up, and never reach these.
+# Methods use the seeds from 1 up, and never reach these.
 HALF_SEEDS = (0xFFFF_FFF0, 0xFFFF_FFF1)
 CHUNK_FRAMES = 128
 SECONDS_BETWEEN_SAVES = 30
@@ -95,7 +95,7 @@ def _bounces(resolved: dict[str, Any]) -> int:
     return int(min(resolved["max_bounces"], 1) if direct else resolved["max_bounces"])
 
 
-def _check_file(place: Value, file: Path, resolved: dict[str, Any]) -> None:
+def _check_file(place: Value, file: Path, resolved: dict[str, Any], seeds: range) -> None:
     """An EXR of ours says what it shows, and that must be the same. Of other files only the size can be checked."""
     image = _restir.read_radiance(file)
     width, height = resolved["size"]
@@ -103,12 +103,24 @@ def _check_file(place: Value, file: Path, resolved: dict[str, Any]) -> None:
         place.fail(f"{file} is {image.shape[1]}x{image.shape[0]}x{image.shape[2]}, and the scene is {width}x{height}x3")
     if not np.isfinite(image).all():
         place.fail(f"{file} has pixels that are not finite")
-    if header := _restir.read_job_header(file):
-        theirs = json.loads(header)
-        theirs["max_bounces"] = _bounces(theirs)
-        for key in ("max_bounces", "filter", "start"):
-            if theirs.get(key) != resolved.get(key):
-                place.fail(f"{file} was rendered with {key} {theirs.get(key)}, and the scene has {resolved.get(key)}")
+    if not (header := _restir.read_job_header(file)):
+        return
+    theirs = json.loads(header)
+    theirs["max_bounces"] = _bounces(theirs)
+    keys = ["max_bounces", "filter"]
+    if "frames" in resolved:
+        keys += ["start", "fps"]
+    elif "frames" not in theirs:  # The header of one image from a sequence does not say which it is.
+        keys += ["start"]
+    for key in keys:
+        if theirs.get(key) != resolved.get(key):
+            place.fail(f"{file} was rendered with {key} {theirs.get(key)}, and the scene has {resolved.get(key)}")
+    if theirs["seed"] in seeds:
+        place.fail(
+            f"{file} was rendered with seed {theirs['seed']}, which the methods use too, so they would share noise"
+        )
+    if make_job(None, {key: theirs[key] for key in ("integrator", "settings")}, str(file)).integrand(False)[1]:
+        place.fail(f"{file} was rendered with biased settings")
 
 
 def _prepare_cache() -> None:
@@ -119,7 +131,8 @@ def _prepare_cache() -> None:
         raise _restir.InputError(f"{folder}: cannot make the cache ({error.strerror}); set RESTIR_CACHE") from None
 
 
-def read_reference(reference: Value, scene_job: Job, scene: _restir.Scene) -> ReferenceSource:
+def read_reference(reference: Value, scene_job: Job, scene: _restir.Scene, seeds: range) -> ReferenceSource:
+    """`seeds` are those of the methods."""
     keys = reference.keys()
     reference.allow(["spp", "file", "integrator", "settings"])
     job = scene_job.copy()
@@ -132,7 +145,7 @@ def read_reference(reference: Value, scene_job: Job, scene: _restir.Scene) -> Re
             place.fail("several frames are scored, so the name needs #### for the frame's number")
         resolved = json.loads(job.resolved(scene, False))
         for file in files:
-            _check_file(place, file, resolved)
+            _check_file(place, file, resolved, seeds)
         return ReferenceSource(job, _bounces(resolved), 0, files, {})
 
     spp = reference.at("spp").integer(2, 2**31 - 1)

@@ -67,17 +67,18 @@ def _run_scene(study: Study, index: int, masks: list[dict[str, Mask]], progress:
     contest = Contest(entry, stage, study.protocol)
     methods = list(entry.methods)
     runs: list[dict[str, Any]] = []
-    for seed in range(study.seeds):
-        for turn, method in enumerate(contest.order(seed)):
-            progress(f"{entry.name}: methods", (seed + turn / len(methods)) / study.seeds)
+    seeds = study.protocol.seeds
+    for done, seed in enumerate(seeds):
+        for turn, method in enumerate(contest.order(done)):
+            progress(f"{entry.name}: methods", (done + turn / len(methods)) / len(seeds))
             for frame, (image, stats) in enumerate(contest.run(method, seed)):
-                if seed == 0:
+                if done == 0:
                     results.images[image_name(index, methods.index(method))] = image
                 facts = {"scene": entry.name, "method": method, "seed": seed, "frame": frame}
                 facts |= {"seconds": stats["render_seconds"]}
                 facts |= {key: stats[key] for key in ("frames", "biased", "rays", "non_finite", "passes")}
                 runs += [facts | {"region": region} | scores for region, scores in judges[frame].score(image).items()]
-                results.data |= {"device": stats["device"], "threads": stats["threads"]}
+                results.data |= {key: stats[key] for key in ("device", "processor", "threads")}
 
     described = json.loads(entry.scene.describe())
     results.data["scenes"].append(
@@ -121,7 +122,7 @@ def compare(
 
     protocol = {"type": "realtime" if plan.protocol.realtime else "offline"}
     results = Results(
-        {"format": FORMAT, "version": _restir.version, "title": plan.title, "seeds": plan.seeds}
+        {"format": FORMAT, "version": _restir.version, "title": plan.title, "seeds": len(plan.protocol.seeds)}
         | {"protocol": protocol | {"seconds": plan.protocol.seconds, "history": plan.protocol.history}}
         | {"baseline": plan.baseline, "scenes": [], "rows": [], "runs": []},
         {},

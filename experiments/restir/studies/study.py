@@ -36,6 +36,8 @@ class Protocol:
     seconds: float | None
     """The budget of one image. Without it, that of a realtime study is the slowest method's frame."""
     history: int
+    seeds: range
+    """They start at 1, since a reference file has most likely been rendered with 0."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,6 @@ class Study:
     scenes: list[SceneEntry]
     baseline: str
     protocol: Protocol
-    seeds: int
     inputs: list[Path]
     """Every file that the study reads."""
 
@@ -86,15 +87,15 @@ def _named(entries: Value, default_key: str) -> dict[str, Value]:
     return named
 
 
-def _read_protocol(protocol: Value) -> Protocol:
+def _read_protocol(protocol: Value, seeds: range) -> Protocol:
     keys = protocol.keys()
     protocol.allow(["type", "seconds", "history"])
     if protocol.at("type").choice(["offline", "realtime"]) == "offline":
         if "history" in keys:
             protocol.at("history").fail("only the 'realtime' protocol has a history")
-        return Protocol(False, protocol.at("seconds").positive(), 0)
+        return Protocol(False, protocol.at("seconds").positive(), 0, seeds)
     seconds = protocol.at("seconds").positive() if "seconds" in keys else None
-    return Protocol(True, seconds, protocol.at("history").integer(0, 1_000_000) if "history" in keys else 30)
+    return Protocol(True, seconds, protocol.at("history").integer(0, 1_000_000) if "history" in keys else 30, seeds)
 
 
 def _integrand(job: Job, realtime: bool, place: Value) -> str:
@@ -119,7 +120,7 @@ def _method_jobs(entry: Value, job: Job, methods: dict[str, Value], realtime: bo
 
 
 def _read_scene(
-    name: str, entry: Value, shared: Job, study: Value, methods: dict[str, Value], realtime: bool
+    name: str, entry: Value, shared: Job, study: Value, methods: dict[str, Value], protocol: Protocol
 ) -> SceneEntry:
     keys = entry.keys()
     for key in keys:
@@ -130,16 +131,16 @@ def _read_scene(
     entry.at("scene")
     job = shared.copy()
     job.apply(entry, own_keys)
-    jobs, notes = _method_jobs(entry, job, methods, realtime)
+    jobs, notes = _method_jobs(entry, job, methods, protocol.realtime)
 
     scene = _restir.Scene(job)
-    reference = read_reference((entry if "reference" in keys else study).at("reference"), job, scene)
+    reference = read_reference((entry if "reference" in keys else study).at("reference"), job, scene, protocol.seeds)
     resolved = {
         key: value for key, value in json.loads(reference.job.resolved(scene, False)).items() if key in SCENE_KEYS
     }
     del resolved["settings"]
     for method, method_job in jobs.items():
-        direct = method_job.integrand(realtime)[0] == "direct"
+        direct = method_job.integrand(protocol.realtime)[0] == "direct"
         bounces = min(resolved["max_bounces"], 1) if direct else resolved["max_bounces"]
         if bounces != reference.bounces:
             methods[method].fail(
@@ -166,8 +167,8 @@ def read_study(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any
         method.allow(["name", "integrator", "settings"])
         method.at("integrator")
     baseline = study.at("baseline").choice(list(methods)) if "baseline" in keys else next(iter(methods))
-    protocol = _read_protocol(study.at("protocol"))
     seeds = study.at("seeds").integer(1, MOST_SEEDS) if "seeds" in keys else 5
+    protocol = _read_protocol(study.at("protocol"), range(1, seeds + 1))
     title = study.at("title").text() if "title" in keys else file.stem if file else "Study"
 
     shared = Job()
@@ -179,9 +180,9 @@ def read_study(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any
         common = study.at("reference")
         if "file" in json.loads(common.json()):
             common.fail("one file cannot be the reference of several scenes: give each scene its own 'reference'")
-    scenes = [_read_scene(name, entry, shared, study, methods, protocol.realtime) for name, entry in entries.items()]
+    scenes = [_read_scene(name, entry, shared, study, methods, protocol) for name, entry in entries.items()]
 
     inputs = [file] if file else []
     for scene in scenes:
         inputs += [*scene.scene.files, *scene.reference.files, *(one.file for one in scene.regions if one.file)]
-    return Study(title, scenes, baseline, protocol, seeds, inputs)
+    return Study(title, scenes, baseline, protocol, inputs)
