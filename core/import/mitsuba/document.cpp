@@ -52,10 +52,6 @@ public:
     Document take() { return std::move(document_); }
 
 private:
-    struct OpenFile {
-        fs::path path;
-        bool before_version_2;
-    };
     struct Reference {
         Object* parent;
         size_t property;
@@ -63,14 +59,15 @@ private:
     };
 
     void read_source(const fs::path& file, Object& parent, int depth) {
-        const Source source(file);
+        Source source(file, context_);
         const Element root(source.root(), source, variables_);
         const std::string version = root.text("version");
         const std::optional<double> major = to_number(version.substr(0, version.find('.')));
         if (!major || *major > 3) {
             throw InputError("{}: version '{}' is not among 0.5 to 3", root.place, excerpt(version));
         }
-        open_.push_back({file, *major < 2});
+        source.before_version_2 = *major < 2;
+        open_.push_back(&source);
         read_children(root, parent, depth);
         open_.pop_back();
     }
@@ -91,7 +88,7 @@ private:
 
     std::string name_of(const Element& element) const {
         const std::string name = element.text_if_any("name");
-        return open_.back().before_version_2 ? snake_case(name) : name;
+        return open_.back()->before_version_2 ? snake_case(name) : name;
     }
 
     void read_object(const Element& element, Object& parent, int depth) {
@@ -101,8 +98,8 @@ private:
         object.type = element.text("type");
         object.id = element.text_if_any("id");
         object.place = element.place;
-        object.before_version_2 = open_.back().before_version_2;
-        object.folder = open_.back().path.parent_path();
+        object.before_version_2 = open_.back()->before_version_2;
+        object.folder = open_.back()->path.parent_path();
         if (!object.id.empty()) name_object(object.id, &object, element.place);
         parent.properties.push_back({name_of(element), element.place, &object});
         read_children(element, object, depth + 1);
@@ -121,7 +118,7 @@ private:
             name_object(element.text("as"), named(element.text("id"), element.place), element.place);
         } else if (element.tag == "path") {
             element.allow({"value"});
-            document_.folders.push_back(open_.back().path.parent_path() / element.text("value"));
+            document_.folders.push_back(open_.back()->path.parent_path() / element.text("value"));
         } else if (element.tag == "include") {
             include(element, object, depth);
         } else {
@@ -136,8 +133,7 @@ private:
         element.allow({"filename"});
         const fs::path file = file_of(element);
         std::error_code ignored;
-        if (std::ranges::any_of(open_,
-                                [&](const OpenFile& open) { return fs::equivalent(open.path, file, ignored); })) {
+        if (std::ranges::any_of(open_, [&](const Source* open) { return fs::equivalent(open->path, file, ignored); })) {
             throw InputError("{}: '{}' includes itself", element.place, file.string());
         }
         if (open_.size() > max_include_depth || ++includes_ > max_includes) {
@@ -148,7 +144,7 @@ private:
     }
 
     fs::path file_of(const Element& element) {
-        return document_.find_file(element.text("filename"), open_.back().path.parent_path(), element.place, context_);
+        return document_.find_file(element.text("filename"), open_.back()->path.parent_path(), element.place, context_);
     }
 
     void read_value(const Element& element, Property& property) {
@@ -251,7 +247,7 @@ private:
     ImportContext& context_;
     Variables variables_;
     Document document_;
-    std::vector<OpenFile> open_;
+    std::vector<const Source*> open_;  ///< the scene file, then the includes that are being read
     size_t includes_ = 0;
     std::map<std::string, Object*> ids_;
     std::vector<Reference> references_;

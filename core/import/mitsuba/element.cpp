@@ -47,7 +47,8 @@ std::string Variables::substitute(std::string_view text, std::string_view place)
     return result += text;
 }
 
-Source::Source(const std::filesystem::path& file) : path(file), line_starts_{0} {
+Source::Source(const std::filesystem::path& file, ImportContext& import_context)
+    : path(file), context(import_context), line_starts_{0} {
     const std::string text = read_file(file);
     for (size_t at = 0; at < text.size(); ++at) {
         const bool lone_return = text[at] == '\r' && text[at + 1] != '\n';
@@ -131,16 +132,23 @@ Transform Element::step() const {
         allow({"value", "x", "y", "z"});
         return tag == "scale" ? Transform(vector(1).asDiagonal()) : Transform(Eigen::Translation3d(vector(0)));
     }
-    if (tag == "rotate") {
-        allow({"value", "x", "y", "z", "angle"});
-        const Vector axis = vector(0);
-        if (axis.isZero(0)) throw InputError("{}: <rotate> needs an axis", place);
-        return Transform(Eigen::AngleAxisd(number("angle") * std::numbers::pi / 180, axis.normalized()));
-    }
+    if (tag == "rotate") return rotation();
     if (tag == "lookat" || tag == "lookAt") return look_at();
     if (tag == "matrix") return matrix();
     throw InputError("{}: {}", place,
                      unknown_name("transform", tag, {"translate", "scale", "rotate", "lookat", "matrix"}));
+}
+
+Transform Element::rotation() const {
+    allow({"value", "x", "y", "z", "angle"});
+    Vector axis = vector(0);
+    if (axis.isZero(0)) throw InputError("{}: <rotate> needs an axis", place);
+    if (source_.before_version_2) axis.normalize();
+    if (std::abs(axis.norm() - 1) > 1e-3) {
+        source_.context.note(place +
+                             ": the axis is not of unit length, so the rotation also distorts, as in Mitsuba 3");
+    }
+    return Transform(Eigen::AngleAxisd(number("angle") * std::numbers::pi / 180, axis));
 }
 
 Transform Element::look_at() const {

@@ -18,12 +18,14 @@ struct Variables {
 /// A parsed XML file that knows its line numbers.
 class Source {
 public:
-    explicit Source(const std::filesystem::path& file);
+    Source(const std::filesystem::path& file, ImportContext& import_context);
 
     pugi::xml_node root() const { return xml_.document_element(); }
     std::string place(ptrdiff_t offset) const;
 
     const std::filesystem::path path;
+    ImportContext& context;
+    bool before_version_2 = false;
 
 private:
     pugi::xml_document xml_;
@@ -55,6 +57,7 @@ public:
 
 private:
     Transform step() const;
+    Transform rotation() const;
     Transform look_at() const;
     Transform matrix() const;
 
