@@ -58,7 +58,10 @@ struct Bsdf {
         const Lobe& lobe = lobes[index];
         LobeSample local = sample_lobe(lobe, lobe.tilted ? tilt(lobe).to_local(wo) : wo, u, u_split);
         const bool refracted = lobe.type == LobeType::glass && local.wi.z < 0;
-        if (lobe.tilted) local.wi = tilt(lobe).to_world(local.wi);
+        if (lobe.tilted) {
+            local.wi = tilt(lobe).to_world(local.wi);
+            local.delta_weight *= unshadowed(lobe, local.wi);
+        }
         const Vec3 direction = frame.to_world(local.wi);
         if (!allows(lobe, dot(direction, side))) return {};
         const Rgb weight = lobe.is_delta() ? local.delta_weight / lobe.probability : splat(0);
@@ -87,16 +90,26 @@ private:
         return lobe.type == LobeType::glass || (lobe.only_transmits() ? height < 0 : height > 0);
     }
 
+    /// Conty Estevez et al. 2019: Smith's masking of `wi` by GGX facets whose α² is an eighth of the tilt's tan².
+    RESTIR_HD static float unshadowed(const Lobe& lobe, Vec3 wi) {
+        if (!lobe.shadowed) return 1;
+        const float cos2 = square(lobe.normal.z);
+        const float alpha2 = saturate((1 - cos2) / max(8 * cos2, 1e-6F));
+        return 2 * fabsf(wi.z) / max(fabsf(wi.z) + safe_sqrt(mix(alpha2, 1, square(wi.z))), 1e-20F);
+    }
+
     RESTIR_HD BsdfValue evaluate_local(const Lobe& lobe, Vec3 wi, float height) const {
         if (!allows(lobe, height)) return {};
         Vec3 view = wo;
+        float lit = 1;
         if (lobe.tilted) {
+            lit = unshadowed(lobe, wi);
             const Frame own = tilt(lobe);
             view = own.to_local(wo);
             wi = own.to_local(wi);
         }
         const BsdfValue value = evaluate_lobe(lobe, view, wi);
-        return {value.value, value.solid_angle_pdf * lobe.probability};
+        return {value.value * lit, value.solid_angle_pdf * lobe.probability};
     }
 };
 

@@ -41,7 +41,8 @@ enum class LobeType : uint8_t {
 
 struct Lobe {
     LobeType type;
-    bool tilted;  ///< it has a shading normal of its own, `normal`
+    bool tilted;    ///< it has a shading normal of its own, `normal`
+    bool shadowed;  ///< if tilted: see `Relief::shadowed`
     float probability;
     Rgb color;
     Microfacets facets;

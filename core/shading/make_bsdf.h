@@ -35,7 +35,7 @@ struct LobeBuilder {
 
     // Of the material being added.
     float share = 1;
-    bool tilted = false;
+    bool tilted = false, shadowed = false;
     Vec3 normal{0, 0, 1};
 
     RESTIR_HD Rgb rgb(const Param& param) const { return max(value_at(scene, param, point), splat(0)); }
@@ -65,7 +65,10 @@ struct LobeBuilder {
         lobe.type = type;
         lobe.color = color * share;
         lobe.tilted = tilted;
-        if (tilted) lobe.normal = normal;
+        if (tilted) {
+            lobe.normal = normal;
+            lobe.shadowed = shadowed;
+        }
         return lobe;
     }
 
@@ -97,15 +100,20 @@ struct LobeBuilder {
         }
     }
 
-    /// Tilts the lobes that follow. A normal that faces away from wo hides them, unless it may be bent back.
+    /// Tilts the lobes that follow. A normal that faces away from wo hides them, unless it is turned back.
     RESTIR_HD void apply(const Relief& relief, bool bend) {
         tilted = relief.type != Relief::Type::flat;
         normal = {0, 0, 1};
         if (!tilted) return;
         const float sign = from_front ? 1.0F : -1.0F;
         normal = frame.to_local(relief_normal(scene, relief, point, frame.z * sign)) * sign;
+        shadowed = relief.shadowed;
         const float least = min(0.05F, wo.z);
-        if ((bend || relief.gltf_frame) && cosine() < least) normal = normalize(normal + wo * (least - cosine()));
+        if (relief.flips_hidden) {
+            if (cosine() <= 0) normal = {-normal.x, -normal.y, normal.z};
+        } else if ((bend || relief.gltf_frame) && cosine() < least) {
+            normal = normalize(normal + wo * (least - cosine()));
+        }
     }
 
     RESTIR_HD void add_conductor(const Material& material) {

@@ -90,6 +90,8 @@ struct Relief {
     /// The frame's y follows the mesh's tangent sign, else the direction in which v falls (glTF). Otherwise it is n ×
     /// x. Such a normal is also bent back where it would face away from the viewer.
     bool gltf_frame = false;
+    bool flips_hidden = false;  ///< a normal that faces away from the viewer leans the opposite way instead (Mitsuba)
+    bool shadowed = false;      ///< the bumps shade each other under grazing light (Mitsuba)
     Vec2 scale{1, 1};
     Param map;
 };

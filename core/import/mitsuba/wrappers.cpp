@@ -128,7 +128,8 @@ Bsdf Importer::with_relief(Object& object) {
         relief.map = texture(*map, Quantity::scalar);
         relief.map.value *= float(object.number("scale", 1));
     }
-    object.ignore({"flip_invalid_normals", "use_shadowing_function"});
+    relief.flips_hidden = object.flag("flip_invalid_normals", true);
+    relief.shadowed = object.flag("use_shadowing_function", true);
     if (result.has_relief) {
         context_.unsupported(object.place, "bump or normal map around another", "the inner one alone");
         return result;
