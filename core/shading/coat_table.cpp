@@ -43,10 +43,12 @@ void fill_row(const Coat& coat, float* row) {
         row[i] = scattered(coat, coat.ior, float(i) / (CoatRow::cosines - 1), true);
     }
     // Near the critical angle a smooth coat's reflectance has an edge, which needs many nodes.
-    const int nodes = coat.alpha < 1e-3F ? 4096 : coat.alpha < 0.05F ? 256 : 64;
+    // Mitsuba's rough plastic is defined by a plain mean over 64 cosines from 0 to 1, which is about 1% lower.
+    const bool as_mitsuba = coat.separable && coat.alpha > 0;
+    const int nodes = as_mitsuba ? 64 : coat.alpha < 1e-3F ? 4096 : coat.alpha < 0.05F ? 256 : 64;
     double sum = 0;
     for (int i = 0; i < nodes; ++i) {
-        const float cosine = (float(i) + 0.5F) / float(nodes);
+        const float cosine = as_mitsuba ? float(i) / float(nodes - 1) : (float(i) + 0.5F) / float(nodes);
         sum += 2 * cosine * attenuation(coat, cosine) * scattered(coat, 1 / coat.ior, cosine, false);
     }
     row[CoatRow::cosines] = float(sum / nodes);
