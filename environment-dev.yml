@@ -11,4 +11,4 @@ dependencies:
   - scipy
   - pip
   - pip:
-      - mitsuba>=3.6
+      - mitsuba>=3.9,<3.10

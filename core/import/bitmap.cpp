@@ -20,7 +20,8 @@ std::string first_line(const std::string& message) { return message.substr(0, me
 std::vector<int> kept_channels(const OIIO::ImageSpec& spec) {
     std::vector<int> kept = {spec.channelindex("R"), spec.channelindex("G"), spec.channelindex("B")};
     int alpha = spec.alpha_channel;
-    if (alpha < 0 || spec.nchannels == 1) alpha = -1;
+    if (alpha >= spec.nchannels) alpha = spec.channelindex("A");  // the GIF reader names a channel past the last
+    if (spec.nchannels == 1) alpha = -1;
     if (std::ranges::min(kept) < 0) {
         kept.clear();
         for (int channel = 0; channel < spec.nchannels && kept.size() < 3; ++channel) {

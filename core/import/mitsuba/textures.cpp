@@ -71,11 +71,15 @@ Param Importer::convert_texture(Object& object, Quantity quantity) {
     if (type == "bitmap") {
         result = bitmap(object, quantity);
     } else if (type == "checkerboard") {
-        const UvMap map = uv_map(object);  // its unit square holds two checks each way
+        const UvMap map = uv_map(object);                   // its unit square holds two checks each way
+        const bool swapped = quantity == Quantity::scalar;  // Mitsuba's checks trade places when read as a number
+        if (swapped) note_change(object, "a checkerboard's colours trade places where it gives a number");
+        const Param first = param(object, "color0", 0.4F, quantity);
+        const Param second = param(object, "color1", 0.2F, quantity);
         result = {splat(1), scene_.add_texture({.type = TextureType::checkerboard,
                                                 .map = {map.u_axis * 2, map.v_axis * 2, map.offset * 2},
-                                                .a = param(object, "color0", 0.4F, quantity),
-                                                .b = param(object, "color1", 0.2F, quantity)})};
+                                                .a = swapped ? second : first,
+                                                .b = swapped ? first : second})};
     } else if (type == "scale") {
         const Rgb factor = color(object, "scale", 1, Quantity::coefficient);
         Object* const nested = object.child("texture");
