@@ -132,6 +132,8 @@ def load_results(folder: PathLike) -> Results:
     document = _restir.Value.read(Path(folder) / "results.json")
     if document.at("format").integer(0, 2**31) != FORMAT:
         document.at("format").fail(f"this version of restir reads only format {FORMAT}")
+    for key in ("title", "version", "protocol", "seeds", "baseline", "device", "processor", "threads", "runs"):
+        document.at(key)
     owners = document.at("rows").items() + [scene.at("reference") for scene in document.at("scenes").items()]
     names = [owner.at("image").text() for owner in owners]
     data = json.loads((Path(folder) / "results.json").read_bytes())  # The strict reader would sort the regions.
