@@ -59,7 +59,8 @@ void apply_scene(Job& job, JsonObject& keys) {
     if (const auto value = keys.find("keep_lights")) job.keep_lights = value->boolean();
     if (const auto value = keys.find("lights")) {
         job.lights.clear();
-        for (const JsonValue& light : one_or_many(*value)) job.lights.push_back(keep(light));
+        // Kept whole, as `set_light` adds a list in linear time.
+        if (value->json() != Json::array()) job.lights.push_back(keep(*value));
     }
     if (const auto value = keys.find("camera")) job.cameras.push_back(keep(*value));
 }

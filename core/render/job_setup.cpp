@@ -79,7 +79,9 @@ Json resolved_job(const Job& job, const Scene& scene, const Integrator& integrat
         resolved["time"] = budget.seconds;
     }
     if (job.frames) resolved["frames"] = *job.frames;
-    for (const PlacedJson& light : job.lights) resolved["lights"].push_back(light.value);
+    for (const PlacedJson& lights : job.lights) {
+        resolved["lights"] = lights.value.is_array() ? lights.value : Json::array({lights.value});
+    }
     for (const PlacedJson& camera : job.cameras) resolved["camera"].update(camera.value);
     return resolved;
 }
