@@ -7,7 +7,6 @@
 
 #include <cstring>
 #include <fstream>
-#include <numbers>
 
 namespace restir {
 namespace {
@@ -219,47 +218,6 @@ void ImportContext::unsupported(std::string_view place, std::string_view feature
 
 void ImportContext::note(std::string text) {
     if (recorded_.insert(text).second) scene.notes.push_back(std::move(text));
-}
-
-void ImportContext::frame_camera() {
-    read_pending();
-    note("no camera: framed automatically");
-    scene.camera = {};
-    const Eigen::AlignedBox3d box = scene.bounds(0);
-    if (box.isEmpty() || !(box.diagonal().norm() > 0)) return;
-
-    // From the front (+z), a little above and to the right; from above if the scene lies flat.
-    const Vector size = box.sizes();
-    const bool flat = size.y() < 0.05 * std::min(size.x(), size.z());
-    const Vector back = (flat ? Vector(0, 1, 0.6) : Vector(0.2, 0.15, 1)).normalized();
-    const Vector right = Vector::UnitY().cross(back).normalized();
-    const Vector up = back.cross(right);
-    constexpr double fov = 35;
-    constexpr double filled = 0.92;
-    const double slope = filled * std::tan(fov / 2 * std::numbers::pi / 180);
-    double distance = 0;
-    for (int i = 0; i < 8; ++i) {
-        const Vector corner = box.corner(Eigen::AlignedBox3d::CornerType(i)) - box.center();
-        const double reach = std::max(std::abs(corner.dot(right)), std::abs(corner.dot(up)));
-        distance = std::max(distance, corner.dot(back) + reach / slope);
-    }
-    scene.camera.fov = fov;
-    scene.camera.fov_axis = FovAxis::smaller;
-    scene.camera.target = Vector(box.center());
-    scene.camera.position = Vector(box.center() + back * distance);
-    scene.camera.focus_distance = distance;
-}
-
-void ImportContext::light_if_dark() {
-    const auto emits = [](const Instance& instance) {
-        return !is_black(instance.emission.radiance.value) && !instance.emission.camera_only;
-    };
-    if (!options.default_sky || !scene.lights.empty() || std::ranges::any_of(scene.instances, emits)) return;
-    note("no light: added a neutral sky");
-    Light sky;
-    sky.name = "sky";
-    sky.type = Light::Type::environment;
-    scene.lights.push_back(sky);
 }
 
 Scene ImportContext::finish() {

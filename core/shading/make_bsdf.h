@@ -114,6 +114,12 @@ struct LobeBuilder {
         } else if ((bend || relief.gltf_frame) && cosine() < least) {
             normal = normalize(normal + wo * (least - cosine()));
         }
+        if (!relief.gltf_frame) return;
+        // glTF assets are made for rasterisers, where a steep slope cannot reflect into the surface and turn black.
+        const Vec3 mirrored = reflect(wo, normal);
+        if (mirrored.z >= least) return;
+        const Vec3 level = normalize_or({mirrored.x, mirrored.y, 0}, {1, 0, 0}) * safe_sqrt(1 - square(least));
+        normal = normalize_or(wo + level + Vec3{0, 0, least}, {0, 0, 1});
     }
 
     RESTIR_HD void add_conductor(const Material& material) {
