@@ -198,8 +198,11 @@ Substance MaterialReader::read(const JsonValue& value, const std::string& name) 
     int32_t inside = read_interior(scene_, object, material);
     if (material.type == MaterialType::mix || material.type == MaterialType::sided) {
         const bool is_mix = material.type == MaterialType::mix;
-        const Substance first = read(object.at(is_mix ? "first" : "front"));
-        const Substance second = read(object.at(is_mix ? "second" : "back"));
+        const auto child = [&](const char* key) {
+            return definitions_.nested(value, [&] { return read(object.at(key)); });
+        };
+        const Substance first = child(is_mix ? "first" : "front");
+        const Substance second = child(is_mix ? "second" : "back");
         material.first = first.material;
         material.second = second.material;
         inside = first.inside != none ? first.inside : second.inside;

@@ -32,7 +32,9 @@ std::filesystem::path find_file(ImportContext& context, const JsonValue& name) {
 
 Param TextureReader::read(const JsonValue& value, Use use, double high) {
     if (value.json().is_string()) return named(value.text(), value, use);
-    if (value.json().is_object() && !value.json().contains("blackbody")) return read_texture(value, use);
+    if (value.json().is_object() && !value.json().contains("blackbody")) {
+        return definitions_.nested(value, [&] { return read_texture(value, use); });
+    }
     if (use == Use::scalar || use == Use::opacity) return constant(float(value.number(0, high)));
     return {to_vec3(read_color(value, high))};
 }

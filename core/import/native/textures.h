@@ -12,24 +12,32 @@ public:
 
     std::vector<std::string> names() const { return table_ ? table_->keys() : std::vector<std::string>(); }
 
+    /// Returns `read()`, one level deeper. Every definition, named or written in place, is read through this.
+    template <class Read>
+    auto nested(const JsonValue& value, Read read) {
+        if (++depth_ > max_nesting) value.fail(fmt::format("{}s nest more than {} deep", kind_, max_nesting));
+        auto result = read();
+        --depth_;
+        return result;
+    }
+
     /// Calls `read` on the definition of `name`. `user` is where it was named.
     template <class Read>
     auto resolve(const std::string& name, const JsonValue& user, Read read) {
         const auto definition = table_ ? table_->find(name) : std::nullopt;
         if (!definition) user.fail(unknown_name(kind_, name, names()));
         if (!open_.insert(name).second) user.fail(fmt::format("{} '{}' refers to itself", kind_, excerpt(name)));
-        if (open_.size() > max_chain) user.fail(fmt::format("{}s nest more than {} deep", kind_, max_chain));
-        auto result = read(*definition);
+
+        auto result = nested(user, [&] { return read(*definition); });
         open_.erase(name);
         return result;
     }
 
 private:
-    static constexpr size_t max_chain = 16;
-
     std::optional<JsonValue> table_;
     std::string kind_;
     std::set<std::string> open_;
+    int depth_ = 0;
 };
 
 /// What a texture is used for. It decides the defaults of an image's encoding and channel.

@@ -1,6 +1,7 @@
 #include "core/import/pbrt/textures.h"
 
 #include "core/import/numbers.h"
+#include "core/import/pbrt/primaries.h"
 
 namespace restir::pbrt {
 
@@ -90,7 +91,10 @@ Texture Textures::image(const Parameter& filename, Encoding encoding) const {
     if (format != ".png") encoding = Encoding::srgb;
     constexpr size_t qoi_linear_flag = 13;
     if (format == ".qoi" && read_file(file).find('\1', qoi_linear_flag) == qoi_linear_flag) encoding = Encoding::linear;
-    return {.encoding = encoding, .image = source_.context.add_image(file), .map = with_v_upwards({})};
+    const auto read = format == ".exr" ? read_exr_as_rec709 : read_bitmap;
+    return {.encoding = encoding,
+            .image = source_.context.add_image(file.string(), [=] { return read(file); }),
+            .map = with_v_upwards({})};
 }
 
 Param Textures::read_image(Statement& statement, bool is_scalar) {
