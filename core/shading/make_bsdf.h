@@ -122,12 +122,20 @@ struct LobeBuilder {
         normal = normalize_or(wo + level + Vec3{0, 0, least}, {0, 0, 1});
     }
 
+    RESTIR_HD Rgb extinction(const Material& material) const {
+        const Rgb k = rgb(material.k);
+        if (!material.k_is_reflectance) return k;
+        const Rgb r = min(k, splat(0.9999F));
+        const Rgb ratio = r / (splat(1) - r);
+        return Rgb{sqrtf(ratio.x), sqrtf(ratio.y), sqrtf(ratio.z)} * 2;
+    }
+
     RESTIR_HD void add_conductor(const Material& material) {
         const Rgb tint = rgb(material.specular_color);
         if (material.schlick) {
             add_facets(LobeType::specular, tint, facets(material), reflectance(material.color), splat(1));
         } else {
-            add_facets(LobeType::conductor, tint, facets(material), rgb(material.eta), rgb(material.k));
+            add_facets(LobeType::conductor, tint, facets(material), rgb(material.eta), extinction(material));
         }
     }
 
@@ -159,7 +167,7 @@ struct LobeBuilder {
         };
         metal.alpha = usable_alpha({widened(metal.alpha.x), widened(metal.alpha.y)});
         add_facets(LobeType::coated_conductor, rgb(material.specular_color), metal, rgb(material.eta) / material.ior,
-                   rgb(material.k) / material.ior, material.thickness, material.ior);
+                   extinction(material) / material.ior, material.thickness, material.ior);
     }
 
     RESTIR_HD void add_thin_dielectric(const Material& material) {

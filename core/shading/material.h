@@ -104,6 +104,7 @@ struct Material {
     bool separable_masking = false;  ///< G = G1 · G1 (Mitsuba); otherwise height-correlated (pbrt, glTF)
     bool anisotropic = false;        ///< use `roughness_v` across the tangent
     bool schlick = false;
+    bool k_is_reflectance = false;  ///< with `eta` = 1, `k` holds a metal's head-on reflectance instead (pbrt)
     bool saturating =
         true;          ///< `coated_diffuse`: reflection inside the coat deepens the colour (Mitsuba's `nonlinear`)
     bool thin = true;  ///< `metallic_roughness`: transmission does not refract

@@ -70,7 +70,7 @@ TEST_CASE("pbrt's state is scoped by blocks and imports, and names may be used e
     check_near(origin_of(scene, 4), {0, 3, 0});
     CHECK(is_black(scene.instances[4].emission.radiance.value));
     const Material& metal = material_of(scene, 1);
-    check_near(metal.k.value, splat(2));
+    CHECK((metal.k_is_reflectance && metal.k.value == splat(0.5F)));
     CHECK((metal.anisotropic && metal.roughness_scale == RoughnessScale::square_root));
     CHECK(scene.files.size() == 2);
 }

@@ -73,4 +73,6 @@ def test_a_textured_metal_equals_a_constant_one(render, kind):
 
     constant = seen('"rgb reflectance" [0.25 0.25 0.25]')
     assert constant.min() < 0.3
+    if kind == "conductor":
+        assert constant[4, 4] == pytest.approx(0.25, rel=0.01)
     np.testing.assert_allclose(seen('"texture reflectance" "t"'), constant, rtol=1e-4)

@@ -95,15 +95,9 @@ void Materials::read_metal(Statement& statement, const std::string& prefix, Mate
         return;
     }
     if (eta || k) statement.place.fail("give a conductor 'reflectance', or 'eta' and 'k', not both");
-    if (reflectance->texture != none) {
-        material.schlick = true;
-        material.color = *reflectance;
-        return;
-    }
-    const auto extinction = [](float r) { return 2 * std::sqrt(r / (1 - r)); };
-    const Rgb r = min(reflectance->value, splat(0.9999F));
     material.eta = constant(1);
-    material.k = {{extinction(r.x), extinction(r.y), extinction(r.z)}};
+    material.k = *reflectance;
+    material.k_is_reflectance = true;
 }
 
 void Materials::read_coat(Statement& statement, const std::string& prefix, Material& material) {
