@@ -1,6 +1,7 @@
 #include "integrators/registry.h"
 
 #include "core/error.h"
+#include "integrators/direct/restir_di.h"
 #include "integrators/path/path.h"
 
 namespace restir {
@@ -18,6 +19,14 @@ constexpr Entry entries[] = {
      "Kajiya 1986, The Rendering Equation"},
     {"direct", make_direct, "Direct light from one light sample and one BSDF sample, under MIS.",
      "Veach and Guibas 1995, Optimally Combining Sampling Techniques for Monte Carlo Rendering"},
+    {"ris", make_ris, "Direct light from one shadow ray, resampled from many candidates.",
+     "Talbot, Cline and Egbert 2005, Importance Resampling for Global Illumination"},
+    {"regir", make_regir,
+     "`ris` with candidates from a world grid, whose cells hold lights resampled for their volume.",
+     "Boksansky, Jukarainen and Wyman 2021, Rendering Many Lights with Grid-Based Reservoirs"},
+    {"restir_di", make_restir_di, "Direct light, with samples reused between pixels and between frames.",
+     "Bitterli et al. 2020, Spatiotemporal Reservoir Resampling for Real-Time Ray Tracing with Dynamic Direct "
+     "Lighting"},
 };
 
 const Entry& find(const std::string& name) {

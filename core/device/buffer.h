@@ -31,6 +31,10 @@ public:
     void ensure(Device& device, size_t size) {
         if (size != size_) *this = Buffer(device, size);
     }
+    /// Gives it at least this size. Its contents are then undefined.
+    void reserve(Device& device, size_t size) {
+        if (size > size_) *this = Buffer(device, size, nullptr);
+    }
     void clear() {
         if (size_ > 0) device_->clear(data_, size_ * sizeof(T));
     }

@@ -6,7 +6,7 @@
 #define RESTIR_LAUNCHER restir::launch_on_cuda
 #else
 #include "core/device/cpu/launch.h"
-#define RESTIR_LAUNCHER restir::launch_on_cpu
+#define RESTIR_LAUNCHER restir::launch
 #endif
 
 #define RESTIR_DEFINE_PASS(...) \

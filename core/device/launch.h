@@ -1,27 +1,15 @@
 #pragma once
 
 #include "core/device/buffer.h"
-#include "core/device/cuda/open.h"
+
 #include "core/device/pass.h"
 
 namespace restir {
 
-// Defined by RESTIR_DEFINE_PASS, in a .kernel.cpp file.
-template <class Pass>
-void launch_on_cpu(Device& device, const char* name, Grid grid, const Pass& pass);
-template <class Pass>
-void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pass);
-
 /// Runs `pass` over `grid`, after earlier passes. Its time is charged to `name`, a string literal.
+/// RESTIR_DEFINE_PASS defines it, in a .kernel.cpp file.
 template <class Pass>
-void launch(Device& device, const char* name, Grid grid, const Pass& pass) {
-    if (grid.width == 0 || grid.height == 0) return;
-    if (device.is_host()) {
-        launch_on_cpu(device, name, grid, pass);
-    } else if constexpr (has_cuda) {
-        launch_on_cuda(device, name, grid, pass);
-    }
-}
+void launch(Device& device, const char* name, Grid grid, const Pass& pass);
 
 /// The memory of a Queue.
 template <class T>
@@ -29,7 +17,7 @@ class QueueBuffer {
 public:
     /// An empty queue with room for `capacity` items.
     Queue<T> start(Device& device, uint32_t capacity) {
-        items_.ensure(device, capacity);
+        items_.reserve(device, capacity);
         length_.ensure(device, 1);
         length_.clear();
         return {items_.data(), length_.data(), capacity};

@@ -72,4 +72,13 @@ RESTIR_HD uint64_t atomic_add(uint64_t* counter, uint64_t amount) {
 #endif
 }
 
+/// Sets a flag that other threads may be setting too.
+RESTIR_HD void raise_flag(uint32_t* flag) {
+#ifdef __CUDA_ARCH__
+    if (*flag == 0) *flag = 1;
+#else
+    if (__atomic_load_n(flag, __ATOMIC_RELAXED) == 0) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 }  // namespace restir

@@ -30,6 +30,7 @@ struct Grid {
     uint32_t width = 0, height = 1;
     /// If not null, the grid is one row, and only this many of its items exist. It is read on the device.
     const uint64_t* length = nullptr;
+    uint32_t items_per_entry = 1;  ///< multiplies `length`
 };
 
 /// Work that one pass leaves for another. Nothing may depend on the order of the items.
@@ -39,9 +40,13 @@ struct Queue {
     uint64_t* length;
     uint32_t capacity;
 
-    /// The pass that fills the queue must know that all items fit.
-    RESTIR_HD void push(const T& item) const { items[atomic_add(length, 1)] = item; }
-    Grid grid() const { return {capacity, 1, length}; }
+    /// Returns the item's position. The pass that fills the queue must know that all items fit.
+    RESTIR_HD uint32_t push(const T& item) const {
+        const auto position = uint32_t(atomic_add(length, 1));
+        items[position] = item;
+        return position;
+    }
+    Grid grid(uint32_t items_per_entry = 1) const { return {capacity * items_per_entry, 1, length, items_per_entry}; }
 };
 
 }  // namespace restir

@@ -11,13 +11,27 @@ enum class LightSampler : uint8_t { tree, power, uniform };
 /// The place that light is sought for.
 struct Receiver {
     Vec3 position;
-    Vec3 normal;  ///< light from below it is of no use; zero if light from all sides is
+    Vec3 normal{};     ///< light from below it is of no use; zero if light from all sides is
+    float radius = 0;  ///< it stands for every point this near
 };
 
 struct LightChoice {
     int32_t light = -1;
     float probability = 0;
 };
+
+/// A light, and the numbers that pick a point on it.
+struct LightDraw {
+    int32_t light = -1;
+    Vec2 u{};
+    float weight = 0;       ///< an unbiased estimate of 1 / the probability of the light and the numbers
+    float probability = 0;  ///< of the light, or a stand-in for it that MIS can compute again
+};
+
+RESTIR_HD LightDraw draw_of(LightChoice choice, Vec2 u) {
+    return choice.probability > 0 ? LightDraw{choice.light, u, 1 / choice.probability, choice.probability}
+                                  : LightDraw{};
+}
 
 /// A guess at what each child gives the receiver. It is zero only where the child can give nothing.
 struct ChildWeights {
@@ -36,13 +50,13 @@ struct ChildWeights {
             const float dx = p.x - node.x[i];
             const float dy = p.y - node.y[i];
             const float dz = p.z - node.z[i];
-            const float radius = node.radius[i];
+            const float radius = node.radius[i] + receiver.radius;
             const float distance2 = dx * dx + dy * dy + dz * dz;
             const float distance = sqrtf(distance2);
             const float inverse = 1 / (distance + 0.5F * radius + 1e-18F);
             // `height` bounds (normal · (p − point)) over the child's points and normals. For a flat child it is exact.
             const float axial = dx * node.axis_x[i] + dy * node.axis_y[i] + dz * node.axis_z[i];
-            const float ahead = axial + node.thickness[i];
+            const float ahead = axial + node.thickness[i] + receiver.radius;
             const float aside = sqrtf(max(distance2 - axial * axial, 0.0F)) + radius;
             const bool in_cone = aside * node.cos_spread[i] <= ahead * node.sin_spread[i];
             const float height = in_cone ? distance + radius : ahead * node.cos_spread[i] + aside * node.sin_spread[i];
@@ -61,20 +75,16 @@ struct ChildWeights {
     }
 };
 
-/// `u.y` takes over from `u.x` once the choices so far have used up its bits.
-RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler, const Receiver& receiver, Vec2 u) {
-    if (lights.count() == 0) return {};
+/// Chooses among the finite lights, of which there must be some. `u.y` takes over from `u.x` once the choices so far
+/// have used up its bits.
+RESTIR_HD LightChoice choose_finite_light(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
+                                          Vec2 u) {
     if (sampler == LightSampler::uniform) {
         const uint64_t bits = uint64_t(u.x * 0x1p24F) << 12 | uint64_t(u.y * 0x1p12F);
-        return {int32_t(bits * lights.count() >> 36), 1 / float(lights.count())};
+        return {int32_t(bits * lights.finite_count >> 36), 1 / float(lights.finite_count)};
     }
-    float probability = lights.finite_share;
-    if (u.x >= probability) {
-        const StepDistribution infinite{lights.infinite_cdf, int(lights.infinite_count)};
-        const int i = infinite.sample_bin(rescale(u.x, probability, 1 - probability));
-        return {int32_t(lights.finite_count) + i, (1 - probability) * infinite.probability(i)};
-    }
-    float rest = rescale(u.x, 0, probability);
+    float probability = 1;
+    float rest = u.x;
     float fresh_below = 0x1p-10F;
     for (uint32_t index = 0;;) {
         const LightNode& node = lights.nodes[index];
@@ -101,15 +111,16 @@ RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler,
     }
 }
 
-/// The probability with which `choose_light` returns `light`.
-RESTIR_HD float light_probability(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
-                                  int32_t light) {
-    if (sampler == LightSampler::uniform) return 1 / float(lights.count());
-    if (uint32_t(light) >= lights.finite_count) {
-        const StepDistribution infinite{lights.infinite_cdf, int(lights.infinite_count)};
-        return (1 - lights.finite_share) * infinite.probability(light - int32_t(lights.finite_count));
+/// The probability with which `choose_finite_light` returns `light`.
+RESTIR_HD float finite_light_probability(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
+                                         int32_t light) {
+    if (sampler == LightSampler::uniform) return 1 / float(lights.finite_count);
+    if (sampler == LightSampler::power) {
+        const uint32_t slot = lights.slots[light];
+        const float flux = lights.nodes[slot / LightNode::width].flux[slot % LightNode::width];
+        return flux > 0 ? flux / ChildWeights(lights.nodes[0], sampler, receiver).total() : 0;
     }
-    float probability = lights.finite_share;
+    float probability = 1;
     for (uint32_t slot = lights.slots[light]; slot != LightNode::nothing;) {
         const LightNode& node = lights.nodes[slot / LightNode::width];
         const ChildWeights children(node, sampler, receiver);
@@ -119,6 +130,49 @@ RESTIR_HD float light_probability(const LightSet& lights, LightSampler sampler, 
         slot = node.slot;
     }
     return probability;
+}
+
+/// A run of the infinite lights: all of them, the distant ones or the skies.
+struct InfiniteLights {
+    const float* cdf;
+    int32_t first, count;
+
+    RESTIR_HD InfiniteLights(const LightSet& lights, uint32_t skipped, uint32_t size)
+        : cdf(lights.infinite_cdf + skipped), first(int32_t(lights.finite_count + skipped)), count(int32_t(size)) {}
+
+    RESTIR_HD float probability(int32_t light) const {
+        const float own = cdf[light - first + 1] - cdf[light - first];
+        return own > 0 ? own / (cdf[count] - cdf[0]) : 0;
+    }
+
+    RESTIR_HD LightChoice choose(float u) const {
+        const int32_t light = first + StepDistribution{cdf, count}.sample_bin(mix(cdf[0], cdf[count], u));
+        return probability(light) > 0 ? LightChoice{light, probability(light)} : LightChoice{};
+    }
+};
+
+RESTIR_HD InfiniteLights infinite_lights(const LightSet& lights) { return {lights, 0, lights.infinite_count}; }
+RESTIR_HD InfiniteLights distant_lights(const LightSet& lights) { return {lights, 0, lights.distant_count}; }
+RESTIR_HD InfiniteLights sky_lights(const LightSet& lights) {
+    return {lights, lights.distant_count, lights.infinite_count - lights.distant_count};
+}
+
+/// Chooses among all lights.
+RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler, const Receiver& receiver, Vec2 u) {
+    if (lights.count() == 0) return {};
+    const float share = lights.finite_share;
+    const bool finite = u.x < share;
+    const LightChoice choice = finite ? choose_finite_light(lights, sampler, receiver, {rescale(u.x, 0, share), u.y})
+                                      : infinite_lights(lights).choose(rescale(u.x, share, 1 - share));
+    return {choice.light, choice.probability * (finite ? share : 1 - share)};
+}
+
+/// The probability with which `choose_light` returns `light`.
+RESTIR_HD float light_probability(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
+                                  int32_t light) {
+    if (uint32_t(light) >= lights.finite_count)
+        return (1 - lights.finite_share) * infinite_lights(lights).probability(light);
+    return lights.finite_share * finite_light_probability(lights, sampler, receiver, light);
 }
 
 }  // namespace restir

@@ -62,6 +62,9 @@ LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scen
     Device& device = *assets->device;
     std::iota(named.begin(), named.end(), 0);
     const auto infinite = std::ranges::stable_partition(named, [&](int32_t i) { return is_finite(scene.lights[i]); });
+    const auto skies = std::ranges::stable_partition(
+        infinite, [&](int32_t i) { return scene.lights[i].type == Light::Type::distant; });
+    distant_count = uint32_t(infinite.size() - skies.size());
     surface_count = uint32_t(assets->light_owners.size());
     finite_count = surface_count + uint32_t(named.size() - infinite.size());
     changes = assets->emitters_change;
@@ -109,8 +112,16 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
     const auto infinite_count = uint32_t(records_.size()) - plan->finite_count;
     skies_ = Buffer<SkyView>(device, infinite_count);
     infinite_cdf_ = Buffer<float>(device, infinite_count + 1);
-    set = {records_.data(),     plan->finite_count, infinite_count, nodes_.data(), plan->slots.data(), skies_.data(), 1,
-           infinite_cdf_.data()};
+    set = {records_.data(),
+           plan->finite_count,
+           infinite_count,
+           nodes_.data(),
+           plan->slots.data(),
+           skies_.data(),
+           1,
+           infinite_cdf_.data(),
+           plan->distant_count,
+           plan->surface_count > 0 || infinite_count > plan->distant_count};
 }
 
 void LightTables::update(const Scene& scene, const SceneView& view, double time, const Transform& camera) {

@@ -18,9 +18,9 @@ public:
 
     const std::shared_ptr<const SceneAssets> assets;
     const uint64_t revision;
-    /// Lights with no surface: indices into Scene::lights, the finite ones first.
+    /// Lights with no surface: indices into Scene::lights, in the order of a LightSet.
     std::vector<int32_t> named;
-    uint32_t surface_count = 0, finite_count = 0;
+    uint32_t surface_count = 0, finite_count = 0, distant_count = 0;
     bool changes = false;  ///< with time, or with the camera
     LightTopology topology;
     Buffer<uint32_t> slots;

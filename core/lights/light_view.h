@@ -57,7 +57,7 @@ struct alignas(16) LightNode {
     uint32_t slot;          ///< parent · width + position in it
 };
 
-/// Lights are in this order: those on surfaces, other finite ones, and infinite ones.
+/// Lights are in this order: those on surfaces, other finite ones, distant ones and skies.
 struct LightSet {
     const LightRecord* records;
     uint32_t finite_count, infinite_count;
@@ -66,6 +66,8 @@ struct LightSet {
     const SkyView* skies;
     float finite_share;         ///< the probability of choosing among the finite lights
     const float* infinite_cdf;  ///< over the infinite lights
+    uint32_t distant_count;
+    bool any_hittable;  ///< a ray can find some light
 
     RESTIR_HD uint32_t count() const { return finite_count + infinite_count; }
 };

@@ -25,6 +25,7 @@ struct FrameState {
     FrameSeed seed;
     int32_t max_bounces;
     Film film;
+    bool starts_image;   ///< the film is empty
     uint64_t* counters;  ///< one for each of the integrator's `counter_names`
 
     Grid pixels() const { return {uint32_t(scene.camera.width), uint32_t(scene.camera.height)}; }

@@ -32,6 +32,8 @@ public:
     virtual void render(Device& device, const FrameState& frame) = 0;
 
     virtual std::vector<std::string> counter_names() const { return {}; }
+    /// What it adds to the counters in the statistics, about the last frame.
+    virtual Json statistics() const { return Json::object(); }
     virtual std::vector<std::string> aov_names() const { return {}; }
     /// One of `aov_names`, for the last frame.
     virtual Image aov(const std::string& /*name*/) const { return {}; }

@@ -46,6 +46,7 @@ struct Renderer::State {
     Timeline timeline;
     Buffer<double> sums;
     Buffer<uint64_t> counts;  ///< non-finite samples, then the integrator's counters
+    Buffer<uint8_t> faults;
     uint32_t next_frame;
     Totals image, history;
 
@@ -54,6 +55,7 @@ struct Renderer::State {
     void empty_image() {
         sums.clear();
         counts.clear();
+        faults.clear();
         image = {};
     }
 
@@ -61,7 +63,8 @@ struct Renderer::State {
         FrameState frame = timeline.next_frame();
         frame.seed = mix_seed(options.seed, next_frame++);
         frame.max_bounces = options.max_bounces;
-        frame.film = {sums.data(), counts.data()};
+        frame.film = {sums.data(), counts.data(), faults.data()};
+        frame.starts_image = image.frames == 0;
         frame.counters = counts.data() + 1;
         integrator->render(device(), frame);
     }
@@ -96,7 +99,7 @@ Renderer::Renderer(std::shared_ptr<Stage> stage, std::unique_ptr<Integrator> int
     const size_t counters = integrator->counter_names().size();
     state_ = std::make_unique<State>(stage, std::move(integrator), options, Timeline(stage, options),
                                      Buffer<double>(device, size_t(pixels) * 3), Buffer<uint64_t>(device, 1 + counters),
-                                     options.first_frame);
+                                     Buffer<uint8_t>(device, size_t(pixels)), options.first_frame);
 }
 
 Renderer::~Renderer() = default;
@@ -168,6 +171,7 @@ Image Renderer::image() const {
 
 std::vector<std::string> Renderer::aov_names() const {
     std::vector<std::string> names = geometry_aov_names();
+    names.emplace_back("non_finite");
     std::ranges::copy(state_->integrator->aov_names(), std::back_inserter(names));
     return names;
 }
@@ -177,6 +181,11 @@ Image Renderer::aov(const std::string& name) {
     const std::vector<std::string> names = aov_names();
     const size_t index = std::ranges::find(names, name) - names.begin();
     if (index == names.size()) throw InputError("{}", unknown_name("AOV", name, names));
+    if (name == "non_finite") {
+        Image image(state.options.width, state.options.height, 1);
+        std::ranges::copy(state.faults.download(), image.values.begin());
+        return image;
+    }
     if (index >= geometry_aov_names().size()) {
         if (!state.timeline.has_rendered()) throw InputError("AOV '{}' needs a frame to have been rendered", name);
         return state.integrator->aov(name);
@@ -194,10 +203,11 @@ Image Renderer::aov(const std::string& name) {
 Json Renderer::stats() const {
     const State& state = *state_;
     const std::vector<uint64_t> counts = state.counts.download();
-    Json counters = Json::object();
+    Json counters = state.timeline.has_rendered() ? state.integrator->statistics() : Json::object();
     size_t index = 1;
     for (const std::string& name : state.integrator->counter_names()) counters[name] = counts[index++];
     return {{"frames", state.image.frames},
+            {"next_frame", state.next_frame},
             {"render_seconds", state.image.seconds},
             {"history_frames", state.history.frames},
             {"history_seconds", state.history.seconds},

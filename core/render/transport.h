@@ -124,9 +124,9 @@ RESTIR_HD LightPoint light_at(const SceneView& scene, const SurfacePoint& point)
 /// Calls `found(LightPoint)` for each sky that a ray meets as it leaves the scene.
 template <class Found>
 RESTIR_HD void for_each_sky(const SceneView& scene, Vec3 direction, const Found& found) {
-    for (uint32_t i = scene.lights.finite_count; i < scene.lights.count(); ++i) {
+    for (uint32_t i = scene.lights.finite_count + scene.lights.distant_count; i < scene.lights.count(); ++i) {
         const LightRecord& light = scene.lights.records[i];
-        if (light.type != LightType::sky) continue;
+
         found(LightPoint{int32_t(i), sky_coordinates(scene.lights.skies[light.owner], direction)});
     }
 }

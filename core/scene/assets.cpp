@@ -13,9 +13,9 @@ namespace {
 constexpr double max_coordinate = 1e12;  // cubes of lengths must fit a float
 
 /// The point of the scene's bounds that is nearest to the camera.
-Vector choose_origin(const Scene& scene) {
+Vector choose_origin(const Scene& scene, const Eigen::AlignedBox3d& bounds) {
     const Vector eye = scene.camera_to_world(scene.camera, 0).translation();
-    const Eigen::AlignedBox3d bounds = scene.bounds(0);
+
     if (bounds.isEmpty()) return eye;
     if (!(bounds.sizes().maxCoeff() < max_coordinate)) {
         throw InputError("{}: the scene is {:g} units across, and the limit is {:g}", scene.name(),
@@ -58,11 +58,13 @@ bool emits(const Instance& instance) { return !is_black(instance.emission.radian
 SceneAssets::SceneAssets(const Scene& scene, std::shared_ptr<Device> owner)
     : device(std::move(owner)),
       revision(scene.content_revision),
-      origin(choose_origin(scene)),
+      bounds(scene.bounds(0)),
+      origin(choose_origin(scene, bounds)),
       meshes_(scene.meshes),
       images_(scene.images),
       store_(*device) {
     flatten_materials(scene, store_, view);
+    view.bounds = bounds.isEmpty() ? Box{{}, {}} : Box{to_vec3(bounds.min() - origin), to_vec3(bounds.max() - origin)};
     for (const Medium& medium : scene.media) {
         if (!medium.nested) continue;
         highest_priority_ = has_nested_media ? std::max(highest_priority_, medium.priority) : medium.priority;

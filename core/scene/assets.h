@@ -18,6 +18,7 @@ public:
 
     const std::shared_ptr<Device> device;
     const uint64_t revision;
+    const Eigen::AlignedBox3d bounds;
     /// The world position that kernels call zero.
     const Vector origin;
     /// The scene at time 0, without lights or camera.

@@ -61,6 +61,7 @@ struct SceneView {
     const float* coat_tables;
     const MediumView* media;
     bool has_see_through;
+    Box bounds;  ///< of the geometry at time 0
     LightSet lights;
     CameraView camera;
 

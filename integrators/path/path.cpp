@@ -1,7 +1,7 @@
 #include "integrators/path/path.h"
 
 #include "core/device/launch.h"
-#include "integrators/path/walk.h"
+#include "integrators/direct/grid_builder.h"
 
 namespace restir {
 namespace {
@@ -10,8 +10,10 @@ class PathTracer final : public Integrator {
 public:
     PathTracer(Settings& settings, Integrand integrand) : integrand_(integrand) {
         settings.presets({{"plain", Json::object()}}, "`plain` is the baseline of every comparison.");
-        walk_.light_sampler = settings.choice("light_sampler", LightSampler::tree, {"tree", "power", "uniform"},
-                                              "How a light is chosen.");
+        const int sampler = settings.choice("light_sampler", 0, {"tree", "power", "uniform", "grid"},
+                                            "How a light is chosen. Outside the world grid, the tree serves.");
+        uses_grid_ = sampler == 3;
+        walk_.light_sampler = uses_grid_ ? LightSampler::tree : LightSampler(sampler);
         enum class Techniques : uint8_t { mis, light, bsdf };
         const Techniques techniques =
             settings.choice("techniques", Techniques::mis, {"mis", "light", "bsdf"},
@@ -24,6 +26,9 @@ public:
                 ? 2
                 : settings.integer("roulette.start", 3, 1, 1 << 20,
                                    "From this bounce on, a path survives with its throughput as the probability.");
+        grid_candidates_ = settings.integer("candidates.grid", 16, 1, 4096,
+                                            "Samples from the grid that each light is resampled from.");
+        grid_.emplace(settings);
     }
 
     Integrand integrand() const override { return integrand_; }
@@ -31,13 +36,23 @@ public:
 
     void render(Device& device, const FrameState& frame) override {
         walk_.max_bounces = integrand_ == Integrand::direct ? min(frame.max_bounces, 1) : frame.max_bounces;
-        launch(device, integrand_ == Integrand::direct ? "direct" : "path", frame.pixels(),
-               PathPass{frame.scene, frame.seed, frame.film, walk_});
+        const auto trace = [&]<class Lights>(const Lights& lights) {
+            launch(device, integrand_ == Integrand::direct ? "direct" : "path", frame.pixels(),
+                   PathPass<Lights>{frame.scene, frame.seed, frame.film, walk_, lights});
+        };
+        if (uses_grid_) {
+            trace(GridLights{grid_->build(device, frame, nullptr), grid_candidates_});
+        } else {
+            trace(SampledLights{});
+        }
     }
 
 private:
     Integrand integrand_;
     WalkSettings walk_{};
+    bool uses_grid_;
+    int grid_candidates_;
+    std::optional<GridBuilder> grid_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The one path walk: next-event estimation and BSDF sampling under MIS, with roulette.
+// The one path walk: from the camera, and from each vertex to the next.
 #pragma once
 
 #include "core/lights/light_sampler.h"
@@ -6,13 +6,6 @@
 #include "core/render/transport.h"
 
 namespace restir {
-
-struct WalkSettings {
-    int32_t max_bounces;
-    int32_t roulette_start;  ///< the first bounce that may be denied
-    LightSampler light_sampler;
-    bool sample_lights, hit_lights;  ///< the two techniques
-};
 
 RESTIR_HD Receiver receiver_of(const Vertex& vertex) {
     return {vertex.lit_position(), vertex.bsdf.only_reflects ? vertex.bsdf.side : splat(0)};
@@ -67,88 +60,5 @@ RESTIR_HD_CALL Rgb weighted_emission(const SceneView& scene, LightSampler sample
         light_probability(scene.lights, sampler, receiver, light.light) * connection.solid_angle_pdf;
     return connection.radiance * mis_weight(bsdf_pdf, light_pdf);
 }
-
-/// Next-event estimation at one vertex.
-template <class Rays>
-RESTIR_HD Rgb sample_direct_light(const SceneView& scene, const WalkSettings& settings, const Vertex& vertex,
-                                  const BounceNumbers& numbers, Rays& rays) {
-    const Receiver receiver = receiver_of(vertex);
-    const LightChoice choice = choose_light(scene.lights, settings.light_sampler, receiver, numbers.light_choice());
-    if (choice.light == none) return {};
-    const LightPoint point = sample_light_point(scene, choice.light, receiver.position, numbers.light_point());
-    const LightConnection light = connect(scene, point, receiver.position);
-    const float light_pdf = choice.probability * light.solid_angle_pdf;
-    if (is_black(light.radiance) || !(light_pdf > 0)) return {};
-    const BsdfValue bsdf = vertex.bsdf.evaluate(light.direction);
-    if (is_black(bsdf.value)) return {};
-    const float weight = light.hittable && settings.hit_lights ? mis_weight(light_pdf, bsdf.solid_angle_pdf) : 1;
-    return bsdf.value * light.radiance * (weight / light_pdf) * vertex.visibility(scene, light, rays);
-}
-
-struct PathPass {
-    SceneView scene;
-    FrameSeed seed;
-    Film film;
-    WalkSettings settings;
-
-    struct State {
-        Walk walk;
-        Rgb radiance;
-        uint32_t pixel;
-        // Of the last vertex, for MIS.
-        Vec3 receiver_normal;
-        float bsdf_pdf;
-        float compression;  ///< the product of η², which the throughput has lost and will regain
-
-        RESTIR_HD const Ray& ray() const { return walk.segment.ray; }
-    };
-
-    RESTIR_HD State begin(uint32_t pixel) const {
-        return {begin_walk(scene, pixel, seed.key(pixel)), {}, pixel, {}, 0, 1};
-    }
-
-    template <class Rays>
-    RESTIR_HD bool advance(State& path, const Hit& hit, Rays& rays) const {
-        const bool goes_on = bounce(path, hit, rays);
-        if (!goes_on) film.add(path.pixel, path.radiance);
-        return goes_on;
-    }
-
-    template <class Rays>
-    RESTIR_HD bool bounce(State& path, const Hit& hit, Rays& rays) const {
-        Walk& walk = path.walk;
-        const auto add = [&](Rgb radiance) { path.radiance += walk.throughput * radiance; };
-        const auto add_light = [&](LightPoint light) {
-            if (path.bsdf_pdf > 0 && !settings.hit_lights) return;
-            add(weighted_emission(scene, settings.light_sampler, light, {path.ray().origin, path.receiver_normal},
-                                  path.bsdf_pdf));
-        };
-        Surface surface;
-        const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
-        if (arrival != Walk::Arrival::at_vertex) return arrival == Walk::Arrival::passed_through;
-        if (walk.bounces >= settings.max_bounces) return false;
-
-        const BounceNumbers numbers(walk.key, walk.bounces);
-        LobeStorage lobes;
-        const Vertex vertex = make_vertex(scene, hit.point, surface, -path.ray().direction, walk.segment.media, lobes);
-        if (vertex.bsdf.has_smooth_part && settings.sample_lights)
-            add(sample_direct_light(scene, settings, vertex, numbers, rays));
-
-        const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
-        if (!sample.exists()) return false;
-        walk.throughput *= sample.weight;
-        path.compression *= square(sample.eta);
-        if (++walk.bounces >= settings.roulette_start) {
-            const float survival =
-                min(max_component(abs(walk.throughput)) * path.compression / scene.camera.gain, 1.0F);
-            if (numbers.roulette() >= survival) return false;
-            walk.throughput *= 1 / survival;
-        }
-        path.receiver_normal = receiver_of(vertex).normal;
-        path.bsdf_pdf = settings.sample_lights ? sample.solid_angle_pdf : 0;
-        walk.segment = vertex.leave(scene, sample.direction);
-        return true;
-    }
-};
 
 }  // namespace restir

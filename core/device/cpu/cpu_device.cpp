@@ -94,7 +94,7 @@ std::unique_ptr<Geometry> CpuDevice::build(GeometryInput input) { return build_e
 
 void CpuDevice::for_each_tile(const char* pass, Grid grid, const std::function<uint64_t(const Tile&)>& work) {
     const auto start = std::chrono::steady_clock::now();
-    if (grid.length != nullptr) grid.width = uint32_t(*grid.length);
+    if (grid.length != nullptr) grid.width = uint32_t(*grid.length) * grid.items_per_entry;
     const auto pieces = [](uint32_t size, uint32_t piece) { return (size + piece - 1) / piece; };
     const uint32_t tiles = grid.height == 1 ? pieces(grid.width, Tile::capacity)
                                             : pieces(grid.width, Tile::side) * pieces(grid.height, Tile::side);

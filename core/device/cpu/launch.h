@@ -3,6 +3,7 @@
 
 #include "core/device/cpu/cpu_device.h"
 #include "core/device/cpu/embree_rays.h"
+#include "core/device/cuda/open.h"
 #include "core/device/launch.h"
 
 namespace restir {
@@ -39,7 +40,11 @@ void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
 }
 
 template <class Pass>
-void launch_on_cpu(Device& device, const char* name, Grid grid, const Pass& pass) {
+void launch(Device& device, const char* name, Grid grid, const Pass& pass) {
+    if (grid.width == 0 || grid.height == 0) return;
+    if constexpr (has_cuda) {
+        if (!device.is_host()) return launch_on_cuda(device, name, grid, pass);
+    }
     static_cast<CpuDevice&>(device).for_each_tile(name, grid, [&pass](const Tile& tile) {
         EmbreeRays rays;
         if constexpr (WalkPass<Pass>) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/device/device.h"
+#include "core/device/pass.h"
 
 namespace restir {
 
@@ -10,7 +11,10 @@ constexpr bool has_cuda = true;
 constexpr bool has_cuda = false;
 #endif
 
-/// Defined only if `has_cuda`.
+// These are defined only if `has_cuda`.
 std::shared_ptr<Device> open_cuda_device(int index, int threads);
+
+template <class Pass>
+void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pass);
 
 }  // namespace restir

@@ -1,0 +1,30 @@
+# The CUDA device, and a second compilation of every kernel source.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # Newer cards compile the PTX of 90 when they first load it.
+endif()
+if(NOT DEFINED CMAKE_CUDA_HOST_COMPILER)
+  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+target_compile_definitions(restir_cpu_kernels PRIVATE RESTIR_HAS_CUDA)
+set_source_files_properties(core/device/device.cpp PROPERTIES COMPILE_DEFINITIONS RESTIR_HAS_CUDA)
+target_link_libraries(restir_core PUBLIC CUDA::cudart_static)
+
+# Compiles SOURCES with nvcc and adds them to TARGET. Unlike the host's, this fast math keeps infinities and NaNs.
+function(restir_add_cuda target)
+  foreach(source ${ARGN})
+    cmake_path(GET source STEM stem)
+    set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/cuda/${stem}.cu)
+    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${source}\"\n")
+    list(APPEND wrappers ${wrapper})
+  endforeach()
+  add_library(${target}_cuda OBJECT ${wrappers})
+  target_link_libraries(${target}_cuda PRIVATE restir_options)
+  target_compile_options(${target}_cuda PRIVATE --use_fast_math --expt-relaxed-constexpr -lineinfo)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_cuda>)
+endfunction()
+
+restir_add_cuda(restir_core ${kernel_sources} ${PROJECT_SOURCE_DIR}/core/device/cuda/cuda_device.cu)

@@ -1,0 +1,71 @@
+// Direct light as a domain of the resampler (Bitterli et al. 2020). A sample is a point on a light, in the light's own
+// measure, so its shift is the identity and has Jacobian 1, even onto a light that has moved or grown.
+#pragma once
+
+#include "integrators/resampling/screen.h"
+
+namespace restir {
+
+enum class DirectCounter : uint8_t {
+    target_evaluations,
+    shadow_rays,
+    rejected_density,  ///< no light was found, or one that sends nothing this way
+    rejected_bsdf,
+    rejected_delta,
+    rejected_non_finite,
+};
+
+/// Null unless the render is audited.
+struct DirectCounters {
+    uint64_t* values;
+
+    RESTIR_HD void add(DirectCounter counter, int amount = 1) const {
+        if (values != nullptr) atomic_add(values + int(counter), uint64_t(amount));
+    }
+};
+
+struct DirectDomain {
+    using Sample = LightPoint;
+    using Storage = LobeStorage;
+
+    struct Context {
+        Vertex vertex;
+        bool previous;
+    };
+
+    SceneView scenes[2];  ///< now, and in the previous frame
+    const PrimaryHit* hits[2];
+    LightMap maps[2];  ///< into each of those frames, from the other
+    bool shadows;
+    DirectCounters counters;
+
+    RESTIR_HD Context context(Place place, Storage& lobes) const {
+        const int frame = place.is_previous() ? 1 : 0;
+        return {primary_vertex(scenes[frame], hits[frame][place.slot()], lobes), place.is_previous()};
+    }
+
+    template <class Rays>
+    RESTIR_HD Shifted<Sample> shift(Sample sample, Place from, const Context& to, Occlusion occlusion,
+                                    Rays& rays) const {
+        const int frame = to.previous ? 1 : 0;
+        if (from.is_previous() != to.previous) sample.light = maps[frame](sample.light);
+        if (!sample.exists()) return {};
+        counters.add(DirectCounter::target_evaluations);
+        const LightConnection light = connect(scenes[frame], sample, to.vertex.lit_position());
+        if (is_black(light.radiance)) return {};
+        const Rgb unshadowed = to.vertex.bsdf.evaluate(light.direction).value * light.radiance * light.solid_angle;
+        if (occlusion == Occlusion::ignored || is_black(unshadowed)) return {sample, unshadowed};
+        const Rgb passed = visibility(scenes[frame], to.vertex, light, rays);
+        return {sample, occlusion == Occlusion::counted || is_black(passed) ? unshadowed * passed : unshadowed};
+    }
+
+    template <class Rays>
+    RESTIR_HD Rgb visibility(const SceneView& scene, const Vertex& vertex, const LightConnection& light,
+                             Rays& rays) const {
+        if (!shadows) return splat(1);
+        counters.add(DirectCounter::shadow_rays);
+        return vertex.visibility(scene, light, rays);
+    }
+};
+
+}  // namespace restir

@@ -1,0 +1,164 @@
+#include "integrators/direct/restir_di.h"
+
+#include "integrators/direct/candidates.h"
+#include "integrators/direct/grid_builder.h"
+#include "integrators/resampling/resampler.h"
+
+namespace restir {
+namespace {
+
+class DirectResampling final : public Integrator {
+public:
+    DirectResampling(Settings& settings, bool reuses)
+        : candidates_(declare_candidates(settings)), grid_(settings), resampler_(settings, reuses) {
+        candidates_.initial_visibility = resampler_.settings.initial_visibility;
+        candidates_.keeps_transmittance = resampler_.settings.merge.target_occlusion == Occlusion::counted;
+        shadows_ = settings.flag("shadows", true, "Cast shadow rays. Without them it is biased.");
+        if (!reuses)
+            candidates_.every_light = settings.flag(
+                "every_light", false, "The reference mode: in place of candidates, sample every light at every pixel.");
+        if (candidates_.every_light) std::ranges::fill(candidates_.counts, 0);
+    }
+
+    Integrand integrand() const override { return Integrand::direct; }
+    bool biased() const override { return resampler_.settings.biased() || !shadows_; }
+
+    void render(Device& device, const FrameState& frame) override {
+        Reservoir<LightPoint>* reservoirs = resampler_.begin_frame(device, frame);
+        if (uses_grid()) cells_.ensure(device, frame.pixel_count());
+        if (frame.max_bounces == 0) return;
+        const Screen screen = resampler_.screen.screen();
+        const DirectDomain domain{{frame.scene, frame.previous},
+                                  {screen.hits, resampler_.screen.previous_screen().hits},
+                                  {frame.from_previous, frame.to_previous},
+                                  shadows_,
+                                  {resampler_.settings.audit ? frame.counters : nullptr}};
+        const LightSet& lights = frame.scene.lights;
+        const LightGrid grid = uses_grid() ? grid_.build(device, frame, screen.hits) : LightGrid{};
+        const LightTiles local_tiles = lights.finite_count > 0 ? presample(device, frame, false) : LightTiles{};
+        const LightTiles sky_tiles =
+            lights.infinite_count > lights.distant_count ? presample(device, frame, true) : LightTiles{};
+        launch(device, "initial", frame.pixels(),
+               CandidatePass{domain, candidates_, frame.seed, frame.film, resampler_.screen.leaders(),
+                             resampler_.settings.shade.gaps, local_tiles, sky_tiles, grid, screen.guides, reservoirs,
+                             cells_.data()});
+        if (candidates_.every_light)
+            launch(device, "every_light", frame.pixels(), EveryLightPass{domain, frame.seed, reservoirs});
+        resampler_.finish_frame(device, frame, domain);
+    }
+
+    std::vector<std::string> counter_names() const override {
+        if (!resampler_.settings.audit) return {};
+        return {"target_evaluations", "shadow_rays",    "rejected_density",
+                "rejected_bsdf",      "rejected_delta", "rejected_non_finite"};
+    }
+
+    Json statistics() const override { return resampler_.statistics(); }
+
+    std::vector<std::string> aov_names() const override {
+        std::vector<std::string> names = resampler_.aov_names();
+        if (uses_grid()) names.emplace_back("cell");
+        return names;
+    }
+
+    Image aov(const std::string& view) const override {
+        if (view != "cell") return resampler_.aov(view);
+        Image image(resampler_.screen.leaders().width, resampler_.screen.leaders().height, 1);
+        image.values = cells_.download();
+        return image;
+    }
+
+private:
+    bool uses_grid() const { return candidates_.counts[int(Provider::grid)] > 0; }
+
+    CandidateSettings declare_candidates(Settings& settings) {
+        constexpr int most = 4096;
+        CandidateSettings result{{
+            settings.integer("candidates.local", 0, 0, most,
+                             "Samples of the finite lights, from `candidates.source`. Outside the grid, at least 2."),
+            settings.integer("candidates.grid", 32, 0, most, "Samples of the finite lights, from the world grid."),
+            settings.integer("candidates.distant", 1, 1, most, "Samples of the distant lights."),
+            settings.integer("candidates.environment", 4, 1, most, "Samples of the environment."),
+            settings.integer("candidates.bsdf", 1, 0, 64,
+                             "BSDF rays. They are not cast in a scene whose lights no ray can hit."),
+        }};
+        if (result.counts[int(Provider::local)] + result.counts[int(Provider::grid)] == 0) {
+            settings.refuse("candidates.local", "it and 'candidates.grid' cannot both be 0");
+        }
+        const int source =
+            settings.choice("candidates.source", 0, {"tree", "power", "uniform", "tiles"},
+                            "How local candidates are drawn. With `tiles` the environment's are presampled too.");
+        result.exact_target = settings.choice("candidates.target", 0, {"proxy", "exact"},
+                                              "How candidates from tiles and the grid are rated: by a cheap stand-in, "
+                                              "eight at a time, or by the full BSDF.") == 1;
+        result.bsdf_cutoff = settings.number(
+            "candidates.bsdf_cutoff", 0, 0, 1,
+            "If positive, a BSDF ray of density p finds finite lights only within √((1/this − 1) · p) scene units.");
+        tile_count_ = settings.integer("tiles.count", 32, 1, 1024,
+                                       "Pools presampled in each frame. Each 16×16 block of pixels uses one.");
+        tile_size_ = declare_pool_size(settings, "tiles.size", 1024, "Light samples in each.");
+        const int tile_sampler = settings.choice("tiles.sampler", 0, {"power", "uniform"}, "How they are drawn.");
+        result.tiled = source == 3;
+        result.sampler = LightSampler(result.tiled ? 1 + tile_sampler : source);
+        return result;
+    }
+
+    LightTiles presample(Device& device, const FrameState& frame, bool of_skies) {
+        if (!candidates_.tiled || candidates_.every_light) return {};
+        Buffer<ProxyBlock>& blocks = tiles_[of_skies ? 1 : 0];
+        blocks.reserve(device, size_t(tile_count_) * tile_size_ / ProxyBlock::width);
+        const TilePass pass{frame.scene,
+                            frame.seed,
+                            {blocks.data(), uint32_t(tile_count_), uint32_t(tile_size_ / ProxyBlock::width)},
+                            candidates_.sampler,
+                            of_skies};
+        launch(device, "tiles", pass.grid(), pass);
+        return pass.tiles;
+    }
+
+    int tile_count_ = 0, tile_size_ = 0;
+    CandidateSettings candidates_;
+    GridBuilder grid_;
+    Resampler<DirectDomain> resampler_;
+    bool shadows_;
+    Buffer<ProxyBlock> tiles_[2];
+    Buffer<float> cells_;
+};
+
+/// Power-sampled tiles, as in Bitterli et al. 2020 and Wyman and Panteleev 2021.
+Json tiled_candidates() { return {{"candidates.source", "tiles"}, {"candidates.local", 32}, {"candidates.grid", 0}}; }
+
+}  // namespace
+
+std::unique_ptr<Integrator> make_ris(Settings& settings) {
+    settings.presets({{"tree", {{"candidates.local", 4}, {"candidates.grid", 0}}}, {"tiles", tiled_candidates()}},
+                     "A few candidates from the light tree, or many from power-sampled tiles.");
+    return std::make_unique<DirectResampling>(settings, false);
+}
+
+std::unique_ptr<Integrator> make_regir(Settings& settings) {
+    const Json paper = {{"grid.layout", "uniform"},    {"grid.slots", 512}, {"grid.candidates", 8},
+                        {"grid.sampler", "power"},     {"grid.jitter", 1},  {"candidates.grid", 8},
+                        {"candidates.source", "power"}};
+    settings.presets({{"offline", Json::object()}, {"realtime", {{"grid.history", 4}}}, {"boksansky2021", paper}},
+                     "`realtime` reuses the grid over time. `boksansky2021` fills a uniform grid by power.");
+    return std::make_unique<DirectResampling>(settings, false);
+}
+
+std::unique_ptr<Integrator> make_restir_di(Settings& settings) {
+    Json paper = tiled_candidates();
+    paper.update({{"temporal.enabled", true},
+                  {"spatial.neighbors", 3},
+                  {"spatial.radius", 30},
+                  {"spatial.boost", 0},
+                  {"normalization", "traced"},
+                  {"target_visibility", false},
+                  {"candidates.bsdf", 0},
+                  {"similarity.normal", 25}});
+    settings.presets({{"offline", Json::object()}, {"realtime", {{"temporal.enabled", true}}}, {"bitterli2020", paper}},
+                     "`offline` renders independent frames, and `realtime` reuses the previous one. `bitterli2020` is "
+                     "that paper's unbiased form.");
+    return std::make_unique<DirectResampling>(settings, true);
+}
+
+}  // namespace restir

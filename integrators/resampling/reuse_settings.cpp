@@ -1,0 +1,132 @@
+#include "integrators/resampling/reuse_settings.h"
+
+namespace restir {
+
+ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
+    if (reuses) {
+        declare_weights(settings);
+        declare_temporal(settings);
+        declare_spatial(settings);
+        rate = settings.choice("rate", rate, {"pixel", "checkerboard", "cell"},
+                               "Which pixels draw all candidates and take part in reuse: all, half of them in turn, or "
+                               "one of each 2×2 cell in turn.");
+        shade.gaps = settings.choice(
+            "gaps", shade.gaps, {"resample", "share", "interpolate"},
+            "How the other pixels get their light: by merging a few candidates of their own with their leader's "
+            "reservoir, by shading the leader's sample (biased), or from the leaders around them (biased).");
+        if (rate == Leaders::Rate::pixel && shade.gaps != Gaps::resample)
+            settings.refuse("gaps", "there are none while 'rate' is 'pixel'");
+    }
+    filter_radius = settings.integer("filter.radius", 0, 0, 16,
+                                     "If positive, light is averaged over similar pixels this far away (biased).");
+    audit = settings.flag(
+        "audit", false,
+        "Keep the counters, the reservoir weights in the statistics, and the `variance` view. It changes no pixel.");
+}
+
+void ReuseSettings::declare_weights(Settings& settings) {
+    merge.normalization =
+        settings.choice("normalization", merge.normalization, {"count", "targets", "pairwise", "traced"},
+                        "How merged samples are weighted: by count (biased), by the winner's targets, by pairwise MIS, "
+                        "or by the winner's targets with a shadow ray each.");
+    const bool target_visibility =
+        settings.flag("target_visibility", true,
+                      "Targets include visibility, at a shadow ray for each shift. Without it, `targets` and "
+                      "`pairwise` are biased if `initial_visibility` is on.");
+    initial_visibility =
+        settings.flag("initial_visibility", true, "Test the best candidate at once, and discard it if it is hidden.");
+    if (target_visibility && !initial_visibility)
+        settings.refuse("initial_visibility", "it can be off only if 'target_visibility' is off too");
+    merge.target_occlusion = shade.target_occlusion = target_visibility ? Occlusion::counted : Occlusion::ignored;
+
+    // The default is the best form that the other settings allow.
+    const bool sees_all = target_visibility && merge.normalization == Normalization::pairwise;
+    const int shading =
+        settings.choice("shading", 0, {"auto", "sample", "vector", "control_variate"},
+                        "What a pixel shows: its kept sample, all samples of its last merge, or its neighbours' "
+                        "estimates plus the difference to them, which can be negative. "
+                        "The last two need `pairwise` and `target_visibility`. `auto` is `vector` if it can be.");
+    merge.shading = shading > 0 ? Shading(shading - 1) : sees_all ? Shading::vector : Shading::sample;
+    if (merge.shading != Shading::sample && !sees_all)
+        settings.refuse("shading", "it needs 'normalization' = 'pairwise' and 'target_visibility'");
+
+    queued = settings.choice("schedule", 0, {"kernel", "queue"},
+                             "Shift inside the merge, or in a pass of its own over a queue of the samples that exist. "
+                             "Both give the same image.") == 1;
+    if (queued && merge.normalization != Normalization::pairwise)
+        settings.refuse("schedule", "'queue' needs 'normalization' = 'pairwise'");
+
+    shade.visibility_age = settings.integer(
+        "visibility_reuse.age", 0, 0, 64,
+        "If positive, shading casts no ray to a sample that was visible fewer than this many frames ago (biased).");
+    shade.visibility_distance =
+        settings.integer("visibility_reuse.distance", 16, 0, 254, "… and within this many pixels.");
+    if (shade.visibility_age > 0 && target_visibility)
+        settings.refuse("visibility_reuse.age", "shading casts no ray while 'target_visibility' is on");
+
+    neighbors.least_cosine =
+        cosf(pi / 180 *
+             settings.number("similarity.normal", 30, 0, 180,
+                             "Reuse only between pixels whose normals are within this many degrees."));
+    neighbors.depth_tolerance =
+        settings.number("similarity.depth", 0.1, 0, 1, "… whose depths differ by at most this share.");
+    neighbors.same_material = settings.flag("similarity.material", false, "… and that have the same material.");
+}
+
+void ReuseSettings::declare_temporal(Settings& settings) {
+    temporal = settings.flag("temporal.enabled", false, "Reuse the previous frame's reservoirs.");
+    merge.history_cap =
+        settings.number("temporal.cap", 20, 1, 1000, "The most that history may count for, in fresh frames.");
+    neighbors.search =
+        settings.integer("temporal.search", 8, 0, 32, "Further pixels to try where the reprojected one is not alike.");
+    neighbors.jitter = settings.flag("temporal.jitter", false, "Move the reprojected point by up to half a pixel.");
+    neighbors.permutation = settings.flag("temporal.permutation", false,
+                                          "Read history from another pixel of the same 4×4 block, which makes a "
+                                          "pixel's noise change from frame to frame.");
+    merge.visibility_shortcut = settings.flag("temporal.visibility_shortcut", false,
+                                              "Under `traced`, cast no previous-frame ray for history's own sample. It "
+                                              "is biased unless `initial_visibility` is on.");
+    boiling = settings.number(
+        "temporal.boiling", 0, 0, 1,
+        "If positive, empty the reservoirs above 10/this − 9 times the mean of their 8×8 block (biased).");
+    spatiotemporal =
+        settings.flag("spatiotemporal", false,
+                      "Take the first spatial pass's neighbours from the previous frame, in the temporal pass.");
+    if (spatiotemporal && !temporal) settings.refuse("spatiotemporal", "it needs 'temporal.enabled'");
+}
+
+void ReuseSettings::declare_spatial(Settings& settings) {
+    spatial_passes = settings.integer("spatial.passes", 1, 0, 8, "Rounds of reuse between pixels.");
+    if (spatiotemporal && spatial_passes == 0)
+        settings.refuse("spatiotemporal", "it needs 'spatial.passes' of 1 or more");
+    neighbors.count = settings.integer("spatial.neighbors", 3, 0, 32, "Pixels to try in each round.");
+    neighbors.radius = settings.number("spatial.radius", 16, 1, 1000, "How far away they may be, in pixels.");
+    neighbors.boosted_count = max(
+        neighbors.count, settings.integer("spatial.boost", 0, 0, 32, "Try at least this many where history is short."));
+    neighbors.boost_below =
+        settings.number("spatial.boost_below", 8, 0, 1000, "History is short while confidence is under this.");
+    neighbors.skip_young =
+        settings.flag("spatial.skip_young", false, "Pass over neighbours whose confidence is 2 or less.");
+    merge.defensive =
+        settings.flag("spatial.defensive", true,
+                      "Under `pairwise`, a pixel's own sample keeps at least its share of the confidence.");
+    merge.discount =
+        settings.flag("spatial.discount", false,
+                      "Under `pairwise`, a neighbour adds less confidence where the two targets disagree (biased).");
+}
+
+bool ReuseSettings::biased() const {
+    const bool merges = temporal || (spatial_passes > 0 && neighbors.boosted_count > 0) || rate != Leaders::Rate::pixel;
+    const bool blind = merge.target_occlusion == Occlusion::ignored;
+    bool weights_are_wrong = true;
+    if (merge.normalization == Normalization::traced) {
+        weights_are_wrong = blind && temporal && merge.visibility_shortcut && !initial_visibility;
+    } else if (merge.normalization != Normalization::count) {
+        weights_are_wrong =
+            (blind && initial_visibility) || (merge.normalization == Normalization::pairwise && merge.discount);
+    }
+    return (merges && weights_are_wrong) || (temporal && boiling > 0) || shade.visibility_age > 0 ||
+           shade.gaps != Gaps::resample || filter_radius > 0;
+}
+
+}  // namespace restir

@@ -1,0 +1,7 @@
+#include "core/device/define_pass.h"
+#include "integrators/resampling/neighbors.h"
+#include "integrators/resampling/shade.h"
+
+RESTIR_DEFINE_PASS(restir::PrimaryPass)
+RESTIR_DEFINE_PASS(restir::NeighborPass)
+RESTIR_DEFINE_PASS(restir::FilterPass)
