@@ -6,7 +6,6 @@ from PIL import Image
 
 import restir
 
-
 SCENE = """<scene version="3.0.0">
   <sensor type="orthographic"><transform name="to_world"><lookat origin="0,0,2" target="0,0,0" up="0,1,0"/></transform>
   </sensor>
