@@ -11,7 +11,10 @@ set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 target_compile_definitions(restir_cpu_kernels PRIVATE RESTIR_HAS_CUDA)
 set_source_files_properties(core/device/device.cpp PROPERTIES COMPILE_DEFINITIONS RESTIR_HAS_CUDA)
-target_link_libraries(restir_core PUBLIC CUDA::cudart_static)
+add_library(restir_cuda_host OBJECT core/device/cuda/cuda_device.cpp)
+target_link_libraries(restir_cuda_host PRIVATE restir_options CUDA::cudart_static)
+target_sources(restir_core PRIVATE $<TARGET_OBJECTS:restir_cuda_host>)
+target_link_libraries(restir_core PUBLIC $<LINK_ONLY:CUDA::cudart_static>)
 
 # Compiles SOURCES with nvcc and adds them to TARGET. Unlike the host's, this fast math keeps infinities and NaNs.
 function(restir_add_cuda target)
@@ -27,4 +30,4 @@ function(restir_add_cuda target)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_cuda>)
 endfunction()
 
-restir_add_cuda(restir_core ${kernel_sources} ${PROJECT_SOURCE_DIR}/core/device/cuda/cuda_device.cu)
+restir_add_cuda(restir_core ${kernel_sources} ${PROJECT_SOURCE_DIR}/core/device/cuda/probe.cu)

@@ -1,0 +1,7 @@
+add_executable(restir_bench EXCLUDE_FROM_ALL main.cpp bare.kernel.cpp)
+target_link_libraries(restir_bench PRIVATE restir_core)
+target_compile_options(restir_bench PRIVATE -O3)
+if(RESTIR_CUDA)
+  target_compile_definitions(restir_bench PRIVATE RESTIR_HAS_CUDA)
+  restir_add_cuda(restir_bench ${CMAKE_CURRENT_SOURCE_DIR}/bare.kernel.cpp)
+endif()
