@@ -15,7 +15,7 @@ struct Tile {
     uint32_t indices[capacity];  ///< each run of 16 is a 4 × 4 block, away from the grid's edges
 };
 
-class CpuDevice final : public Device {
+class CpuDevice : public Device {
 public:
     explicit CpuDevice(int threads) : threads_(threads) {}
 

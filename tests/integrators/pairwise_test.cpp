@@ -1,0 +1,57 @@
+// The resampler's weights, on a domain of real numbers whose shifts stretch them and may fail.
+#include "integrators/resampling/pairwise.h"
+
+#include <doctest/doctest.h>
+
+using namespace restir;
+
+namespace {
+
+/// Domain d is [0, 1 + d). Its integrand is zero on a part that differs from domain to domain.
+Rgb integrand(int domain, float x) {
+    const bool dark = x < 0 || x >= float(1 + domain) || fabsf(x - 0.3F * float(domain)) < 0.2F * float(domain);
+    return dark ? Rgb{} : Rgb{x, 1, float(domain) + x * x};
+}
+
+/// Domain 0 holds the square root of what the others hold, less an offset.
+Shifted<float> shift(float x, int from, int to) {
+    const float offset = 0.1F * float(from + to);
+    const float moved = to == 0 ? safe_sqrt(x - offset) : x * x + offset;
+    if (moved <= 0) return {};
+    return {moved, integrand(to, moved), to == 0 ? 0.5F / moved : 2 * x};
+}
+
+Reservoir<float> draw(int domain, float confidence, RandomStream& random) {
+    Selection<float> selection;
+    const float x = random.next() * float(1 + domain);
+    selection.offer(x, integrand(domain, x), float(1 + domain), {}, 0);
+    return selection.finish(confidence);
+}
+
+}  // namespace
+
+TEST_CASE("pairwise merges are unbiased, with empty reservoirs, Jacobians and unequal confidences") {
+    constexpr int count = 400'000;
+    for (const Shading shading : {Shading::sample, Shading::vector, Shading::control_variate}) {
+        for (const bool defensive : {false, true}) {
+            RandomStream random({1, 2}, 3);
+            double red = 0;
+            double blue = 0;
+            for (int i = 0; i < count; ++i) {
+                const Reservoir<float> own = draw(0, 2, random);
+                PairwiseMerge<float> merge(own, 1 + 7, defensive);
+                for (const int domain : {1, 2}) {
+                    const Reservoir<float> other = draw(domain, domain == 1 ? 1 : 7, random);
+                    const ShiftPair<float> pair{other.empty() ? Shifted<float>{} : shift(other.sample, domain, 0),
+                                                shift(own.sample, 0, domain)};
+                    merge.add(other, pair, splat(0.2F), random.next());
+                }
+                const Reservoir<float> merged = merge.finish(shading, random.next());
+                red += merged.estimate.x;
+                blue += merged.estimate.z;
+            }
+            CHECK(red / count == doctest::Approx(1.0 / 2).epsilon(0.006));
+            CHECK(blue / count == doctest::Approx(1.0 / 3).epsilon(0.006));
+        }
+    }
+}

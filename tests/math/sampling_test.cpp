@@ -1,0 +1,98 @@
+#include <doctest/doctest.h>
+
+#include <set>
+
+#include "core/math/cdf.h"
+#include "core/scene/flat_camera.h"
+#include "tests/kit/chi_square.h"
+
+using namespace restir;
+using kit::significance;
+
+TEST_CASE("the chi-square test rejects a density that is slightly wrong") {
+    const auto sample = [](RandomStream& random) { return sample_cosine_hemisphere(random.pair()); };
+    CHECK(kit::sphere_p(sample, [](Vec3 d) { return max(d.z, 0.0F) * inv_pi; }) > significance);
+    CHECK(kit::sphere_p(sample, [](Vec3 d) { return powf(max(d.z, 0.0F), 1.1F) * 1.05F * inv_pi; }) < significance);
+    CHECK(kit::sphere_p(sample, [](Vec3 d) { return max(d.z, 0.0F) * inv_pi * 0.97F; }) < significance);
+}
+
+TEST_CASE("warps follow their densities") {
+    const auto centered = [](Vec2 p) { return p * 0.5F + Vec2{0.5F, 0.5F}; };
+    CHECK(kit::square_p([&](RandomStream& r) { return centered(sample_disk(r.pair()).point()); },
+                        [](Vec2 p) { return square(p.x - 0.5F) + square(p.y - 0.5F) < 0.25F ? 4 * inv_pi : 0; }) >
+          significance);
+    CHECK(kit::square_p([](RandomStream& r) { return sample_triangle(r.pair()); },
+                        [](Vec2 p) { return p.x + p.y < 1 ? 2 : 0; }) > significance);
+    CHECK(kit::sphere_p([](RandomStream& r) { return sample_cap(r.pair(), 1.3F); },
+                        [](Vec3 d) { return d.z > -0.3F ? 1 / (2.6 * pi) : 0; }) > significance);
+    CHECK(kit::sphere_p([](RandomStream& r) { return square_to_sphere(r.pair()); },
+                        [](Vec3) { return 0.25 * inv_pi; }) > significance);
+}
+
+TEST_CASE("maps of the sphere invert") {
+    RandomStream random({1, 2}, 3);
+    float worst = 0;
+    for (int i = 0; i < 10000; ++i) {
+        const Vec3 d = sample_cap(random.pair(), 2);
+        worst = max(worst, max(length(unfold_direction(fold_direction(d)) - d),
+                               length(square_to_sphere(sphere_to_square(d)) - d)));
+    }
+    CHECK(worst < 2e-6F);
+}
+
+TEST_CASE("a step distribution never picks an empty bin") {
+    const std::vector<double> weights{0, 3, 0, 0, 1, 4, 0, 0};
+    std::vector<float> cdf(9);
+    CHECK(fill_cdf(weights, cdf.data()) == 8);
+    const StepDistribution steps{cdf.data(), 8};
+    CHECK(steps.sample_bin(0) == 1);
+    CHECK(steps.sample_bin(one_below) == 5);
+    const auto sample = [&](RandomStream& random) {
+        const Vec2 u = random.pair();
+        return Vec2{steps.sample_within(steps.sample_bin(u.x), u.x), u.y};
+    };
+    CHECK(kit::square_p(sample, [&](Vec2 p) { return weights[steps.bin(p.x)]; }) > significance);
+}
+
+TEST_CASE("pixel filters follow their shapes") {
+    const auto p_of = [](const char* name, const std::function<double(double)>& shape) {
+        const Filter filter = Filter::named(name);
+        const std::vector<float> table = filter_table(filter);
+        const FilterView view{filter.type, filter.radius, table.empty() ? nullptr : table.data()};
+        double area = 0;
+        for (int i = 0; i < 1000; ++i) area += shape((i + 0.5) / 1000) / 1000;
+        return kit::square_p(
+            [&](RandomStream& r) {
+                return Vec2{0.5F + 0.5F * view.sample(r.next(), 0).offset,
+                            0.5F + 0.5F * view.sample(r.next(), 1).offset};
+            },
+            [&](Vec2 p) { return shape(fabsf(2 * p.x - 1)) * shape(fabsf(2 * p.y - 1)) / (area * area); });
+    };
+    CHECK(p_of("box", [](double) { return 1.0; }) > significance);
+    CHECK(p_of("tent", [](double x) { return 1 - x; }) > significance);
+    CHECK(p_of("gaussian", [](double x) { return std::exp(-4.5 * x * x) - std::exp(-4.5); }) > significance);
+}
+
+TEST_CASE("each Sobol pair is a (0, 2)-sequence") {
+    for (int pair = 0; pair < 4; ++pair) {
+        for (int columns = 1; columns <= 64; columns *= 2) {
+            std::set<int> cells;
+            for (uint32_t index = 128; index < 192; ++index) {
+                const Vec2 p = SobolBlock({0xbeef, index}, 3).pair(pair);
+                cells.insert(int(p.y * 64 / float(columns)) * columns + int(p.x * float(columns)));
+            }
+            CHECK(cells.size() == 64);
+        }
+    }
+}
+
+TEST_CASE("over scrambles, any two Sobol dimensions are uniform and independent") {
+    for (int first = 0; first < 8; ++first) {
+        const auto sample = [&](RandomStream& random) {
+            const SampleKey key{random.bits(), 5};
+            return Vec2{SobolBlock(key, 1).values[first],
+                        SobolBlock(key, first < 6 ? 1 : 2).values[(first + 1 + first % 2) % 8]};
+        };
+        CHECK(kit::square_p(sample, [](Vec2) { return 1; }) > significance);
+    }
+}
