@@ -12,6 +12,7 @@ dependencies:
   - libopenimageio>=3.1,<3.2
   - fmt
   - zlib
+  - libdeflate
   - tbb-devel
   - eigen>=5,<6
   - cli11>=2.4

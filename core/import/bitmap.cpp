@@ -7,12 +7,10 @@
 
 #include "core/error.h"
 #include "core/import/context.h"
+#include "core/import/png.h"
 
 namespace restir {
 namespace {
-
-constexpr int max_side = 1 << 16;
-constexpr size_t max_bytes = size_t(1) << 32;
 
 std::string first_line(const std::string& message) { return message.substr(0, message.find('\n')); }
 
@@ -72,9 +70,10 @@ Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
     const int stored = std::ranges::max(kept) + 1;
     const bool is_integer = spec.format == OIIO::TypeUInt8 || spec.format == OIIO::TypeUInt16;
     const OIIO::TypeDesc format = is_integer ? spec.format : OIIO::TypeFloat;
-    if (spec.width > max_side || spec.height > max_side || spec.image_pixels() * stored * format.size() > max_bytes) {
+    if (spec.width > max_image_side || spec.height > max_image_side ||
+        spec.image_pixels() * stored * format.size() > max_image_bytes) {
         throw InputError("{}: {} x {} texels are past the limit of {} a side and {} GiB", name, spec.width, spec.height,
-                         max_side, max_bytes >> 30);
+                         max_image_side, max_image_bytes >> 30);
     }
 
     Bitmap bitmap{spec.width, spec.height, int(kept.size()), TexelType::float32};
@@ -93,9 +92,15 @@ Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
 
 }  // namespace
 
-Bitmap read_bitmap(const std::filesystem::path& file) { return decode(file.string(), nullptr); }
+Bitmap read_bitmap(const std::filesystem::path& file) {
+    if (OIIO::Strutil::iends_with(file.string(), ".png")) {
+        if (std::optional<Bitmap> bitmap = decode_plain_png(read_file(file))) return std::move(*bitmap);
+    }
+    return decode(file.string(), nullptr);
+}
 
 Bitmap decode_bitmap(std::string_view bytes, const std::string& name) {
+    if (std::optional<Bitmap> bitmap = decode_plain_png(bytes)) return std::move(*bitmap);
     OIIO::Filesystem::IOMemReader memory(bytes.data(), bytes.size());
     return decode(name, &memory);
 }

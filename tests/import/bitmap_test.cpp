@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/import/png.h"
 #include "tests/import/scratch_folder.h"
 
 using namespace restir;
@@ -54,6 +55,27 @@ TEST_CASE("a bitmap keeps its depth, its row order and the colour under its alph
     }
 }
 
+TEST_CASE("the fast PNG reader undoes every filter, and declines a damaged file") {
+    const Folder folder;
+    for (int channels = 1; channels <= 4; ++channels) {
+        Bytes codes(size_t(13) * 9 * channels);
+        std::vector<float> values(codes.size());
+        for (size_t i = 0; i < codes.size(); ++i) {
+            codes[i] = uint8_t(i * i * 7 % 257);
+            values[i] = float(codes[i]) / 255;
+        }
+        for (const int filter : {8, 16, 32, 64, 128}) {  // libpng's flags for none, sub, up, average and Paeth
+            OIIO::ImageSpec spec(13, 9, channels, OIIO::TypeUInt8);
+            spec["png:filter"] = filter;
+            std::string bytes = read_file(save(folder, "a.png", spec, values));
+            CHECK(decode_plain_png(bytes).value().bytes == codes);
+            CHECK_FALSE(decode_plain_png(bytes.substr(0, bytes.size() - 20)));
+            bytes[bytes.size() - 20] ^= 1;
+            CHECK_FALSE(decode_plain_png(bytes));
+        }
+    }
+}
+
 TEST_CASE("a PFM's rows are stored bottom first") {
     const Folder folder;
     const Bitmap bitmap = read_bitmap(folder.write("a.pfm", "Pf\n1 2\n-1.0\n\0\0\x80\x3f\0\0\0\x40"s));
@@ -78,6 +100,9 @@ TEST_CASE("a bitmap in memory, or under the wrong extension, reads the same") {
     const std::string bytes = read_file(save(folder, "a.png", {2, 1, 1, OIIO::TypeUInt8}, {0.2F, 1}));
     CHECK(decode_bitmap(bytes, "image 0.png").bytes == Bytes{51, 255});
     CHECK(decode_bitmap(bytes, "image 0.jpg").bytes == Bytes{51, 255});
+    const std::string other = read_file(save(folder, "a.tif", {2, 1, 1, OIIO::TypeUInt8}, {0.2F, 1}));
+    CHECK(decode_bitmap(other, "image 0.tif").bytes == Bytes{51, 255});
+    CHECK(decode_bitmap(other, "image 0.jpg").bytes == Bytes{51, 255});
     CHECK(read_bitmap(folder.write("é b.jpg", bytes)).bytes == Bytes{51, 255});
 }
 
