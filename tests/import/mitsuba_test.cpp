@@ -124,6 +124,27 @@ TEST_CASE("faults in a Mitsuba file are named with their line") {
     check_error([] { load("", {}, "4.0.0"); }, "a.xml:1: version '4.0.0'");
 }
 
+TEST_CASE("a group is placed by each of its instances, up to the limit") {
+    const auto placed = [](int members, int instances) {
+        std::string body = "<shape type='shapegroup' id='g'>";
+        for (int i = 0; i < members; ++i) body += ball("<point name='center' x='1'/>");
+        body += "</shape>";
+        for (int i = 0; i < instances; ++i) {
+            body += fmt::format(
+                "<shape type='instance'><ref id='g'/><transform name='to_world'><scale "
+                "value='{}'/></transform></shape>",
+                i + 1);
+        }
+        return body;
+    };
+    const Scene scene = load(placed(2, 3));
+    REQUIRE(scene.instances.size() == 6);
+    CHECK(scene.instances[5].transform.translation() == Vector(3, 0, 0));
+    check_refusal(placed(5000, 5000), "past the limit");
+    check_refusal("<shape type='shapegroup' id='g'><ref id='g'/></shape><shape type='instance'><ref id='g'/></shape>",
+                  "shape 'shapegroup' cannot stand inside");
+}
+
 TEST_CASE("all that cannot be rendered is refused at once") {
     const std::string body =
         "<integrator type='volpath'/>\n" + ball("<bsdf type='measured'/>") + "\n" +

@@ -28,9 +28,7 @@ void Importer::run() {
     if (!sensors.empty()) read_sensor(*sensors.front());
     if (sensors.size() > 1) context_.note(fmt::format("{} sensors: the first is used", sensors.size()));
     for (Object* emitter : root.children("emitter")) add_light(*emitter);
-    for (Object* shape : root.children("shape")) {
-        if (shape->type != "shapegroup") add_shape(*shape, Transform::Identity(), false);
-    }
+    add_shapes(root.children("shape"));
     // These count only where something refers to them.
     for (const char* kind : {"bsdf", "texture", "medium", "phase", "volume", "subsurface", "film", "sampler"}) {
         root.children(kind);

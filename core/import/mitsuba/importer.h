@@ -81,8 +81,10 @@ private:
     Bsdf with_relief(Object& object);
 
     // shapes.cpp
-    void add_shape(Object& shape, const Transform& outer, bool in_group);
-    void add_instance(Object& shape, bool in_group);
+    void add_shapes(const std::vector<Object*>& shapes);
+    /// The shapes in a group, or else the shape itself.
+    std::vector<Instance> members_of(Object& group);
+    std::optional<Instance> convert_shape(Object& shape);
     bool read_geometry(Object& shape, Instance& instance, bool textured);
     int32_t add_mesh(Object& shape, const Eigen::Matrix3d& stretch, bool textured);
     PlacedMaterial material_of(Object& shape, bool emits);

@@ -27,11 +27,47 @@ Eigen::Matrix3d stretch_of(const Eigen::Matrix3d& linear) {
 
 }  // namespace
 
-void Importer::add_shape(Object& shape, const Transform& outer, bool in_group) {
-    if (shape.type == "instance" || shape.type == "merge") return add_instance(shape, in_group);
-    if (scene_.instances.size() >= max_instances) {
-        throw InputError("{}: past the limit of {} instances", shape.place, max_instances);
+void Importer::add_shapes(const std::vector<Object*>& shapes) {
+    std::map<const Object*, std::vector<Instance>> groups;
+    std::vector<std::pair<const std::vector<Instance>*, Transform>> placements;
+    size_t count = 0;
+    for (Object* shape : shapes) {
+        if (shape->type == "shapegroup") continue;
+        const bool is_instance = shape->type == "instance";
+        Object* const group = is_instance ? shape->child("shape") : shape;
+        if (is_instance && (group == nullptr || group->type != "shapegroup")) {
+            throw InputError("{}: an instance needs a <ref> to a shapegroup", shape->place);
+        }
+        const auto [entry, is_new] = groups.try_emplace(group);
+        if (is_new) entry->second = members_of(*group);
+        placements.emplace_back(&entry->second, is_instance ? shape->transform("to_world") : Transform::Identity());
+        if (is_instance) shape->reject_unread();
+        count += entry->second.size();
+        if (count > max_instances) throw InputError("{}: past the limit of {} shapes", shape->place, max_instances);
     }
+    scene_.instances.reserve(count);
+    for (const auto& [members, to_world] : placements) {
+        for (const Instance& member : *members) {
+            scene_.instances.emplace_back(member).transform = to_world * member.transform;
+        }
+    }
+}
+
+std::vector<Instance> Importer::members_of(Object& group) {
+    const bool is_group = group.type == "shapegroup" || group.type == "merge";
+    const std::vector<Object*> shapes = is_group ? group.children("shape") : std::vector{&group};
+    if (is_group) group.reject_unread();
+    std::vector<Instance> members;
+    for (Object* shape : shapes) {
+        if (shape->type == "instance" || shape->type == "shapegroup" || shape->type == "merge") {
+            throw InputError("{}: {} cannot stand inside {}", shape->place, shape->title(), group.title());
+        }
+        if (std::optional<Instance> member = convert_shape(*shape)) members.push_back(std::move(*member));
+    }
+    return members;
+}
+
+std::optional<Instance> Importer::convert_shape(Object& shape) {
     Instance instance;
     instance.name = shape.id;
     Object* const emitter = shape.child("emitter");
@@ -44,24 +80,10 @@ void Importer::add_shape(Object& shape, const Transform& outer, bool in_group) {
     for (const char* kind : {"subsurface", "sensor"}) {
         if (const Object* child = shape.child(kind)) context_.unsupported(child->place, child->title(), "nothing");
     }
-    if (!read_geometry(shape, instance, material.textured || instance.emission.radiance.texture != none)) return;
+    if (!read_geometry(shape, instance, material.textured || instance.emission.radiance.texture != none)) return {};
     shape.ignore({"silhouette_sampling_weight"});
     shape.reject_unread();
-    instance.transform = outer * instance.transform;
-    scene_.instances.push_back(std::move(instance));
-}
-
-void Importer::add_instance(Object& shape, bool in_group) {
-    if (in_group) throw InputError("{}: {} cannot stand inside a shapegroup", shape.place, shape.title());
-    Object* const group = shape.type == "merge" ? &shape : shape.child("shape");
-    if (shape.type == "instance" && (group == nullptr || group->type != "shapegroup")) {
-        throw InputError("{}: an instance needs a <ref> to a shapegroup", shape.place);
-    }
-    const Transform to_world = shape.transform("to_world");
-    const std::vector<Object*> members = group->children("shape");
-    group->reject_unread();
-    shape.reject_unread();
-    for (Object* member : members) add_shape(*member, to_world, true);
+    return instance;
 }
 
 bool Importer::read_geometry(Object& shape, Instance& instance, bool textured) {
@@ -85,11 +107,12 @@ bool Importer::read_geometry(Object& shape, Instance& instance, bool textured) {
     } else if (type == "obj" || type == "ply" || type == "serialized") {
         instance.mesh = add_mesh(shape, stretch_of(to_world.linear()), textured);
     } else {
-        refuse_type(
-            shape, {"obj", "ply", "serialized", "rectangle", "cube", "sphere", "disk", "cylinder", "instance", "merge"},
-            {"bsplinecurve", "linearcurve", "sdfgrid", "ellipsoids", "ellipsoidsmesh", "blender", "hair", "heightfield",
-             "deformable", "shapegroup"},
-            "nothing");
+        refuse_type(shape,
+                    {"obj", "ply", "serialized", "rectangle", "cube", "sphere", "disk", "cylinder", "instance", "merge",
+                     "shapegroup"},
+                    {"bsplinecurve", "linearcurve", "sdfgrid", "ellipsoids", "ellipsoidsmesh", "blender", "hair",
+                     "heightfield", "deformable"},
+                    "nothing");
         return false;
     }
     return true;
