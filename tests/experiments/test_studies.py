@@ -73,6 +73,12 @@ def test_realtime_scores_each_frame_of_a_moving_scene_at_its_instant(study, room
     np.testing.assert_allclose(results.image("Room"), expected, rtol=1e-4, atol=1e-7)
 
 
+def test_a_method_that_misses_its_budget_is_marked(study, tmp_path):
+    results = restir.compare(study | {"protocol": {"type": "realtime", "history": 1, "seconds": 1e-12}}, tmp_path)
+    assert [(row["frames"], row["off_budget"]) for row in results.rows] == [(1, True), (1, True)]
+    assert "off budget" in str(results) and "% of budget" in (tmp_path / "report.html").read_text()
+
+
 def test_cheaper_methods_get_the_nearest_number_of_frames():
     assert [FrameCost(3, 2).frames_in(seconds) for seconds in (1, 3, 3.9, 4.1, 23)] == [1, 1, 1, 2, 11]
 

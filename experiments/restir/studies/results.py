@@ -119,7 +119,8 @@ class Results:
         table = [["scene", "method", "seconds", "frames", "relmse", "ratio", "flip"]]
         for row in self.rows:
             cells = [row["scene"], row["method"] + (" (biased)" if row["biased"] else "")]
-            cells += [number(row["seconds"], ".3g"), number(row["frames"], ".1f"), number(row["relmse"], ".3g")]
+            cells.append(number(row["seconds"], ".3g") + (" (off budget)" if row["off_budget"] else ""))
+            cells += [number(row["frames"], ".1f"), number(row["relmse"], ".3g")]
             table.append([*cells, number(row["ratios"]["relmse"], ".2f"), number(row["flip"], ".3g")])
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)

@@ -18,6 +18,8 @@ from .study import SceneEntry, Study, read_study
 
 type Progress = Callable[[str, float], None]
 
+BUDGET_TOLERANCE = 0.1
+
 
 def _region_masks(entry: SceneEntry) -> list[dict[str, Mask]]:
     """For each scored frame. Regions by material follow the camera, so they take a look at the scene."""
@@ -96,6 +98,7 @@ def _run_scene(study: Study, index: int, masks: list[dict[str, Mask]], progress:
         resolved = json.loads(job.resolved(entry.scene, study.protocol.realtime))
         row = summarise(runs, method, study.baseline)
         row |= {key: resolved[key] for key in ("integrator", "settings")} | {"image": image_name(index, number)}
+        row["off_budget"] = abs(row["seconds"] / contest.seconds - 1) > BUDGET_TOLERANCE
         results.rows.append(row)
     results.runs.extend(sorted(runs, key=lambda run: methods.index(run["method"])))
 
