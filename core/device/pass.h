@@ -6,7 +6,9 @@
 //             bool advance(State&, const Hit&, Rays&) const, which returns false when the walk is over
 //
 // The device traces a walk's rays through the pass's `scene` itself. So the CPU can send the coherent first ones in
-// packets, and a GPU can hand a finished lane a new walk. The order of work items is not defined.
+// packets, and a GPU can hand a finished lane a new walk. `advance` may also leave a shadow ray in state.shadow(), with
+// t_max = 0 for none. If no solid surface blocks it, the device calls unshadow(State&, Rays&) before the next
+// `advance`. After the last of those it calls finish(State&). The order of work items is not defined.
 #pragma once
 
 #include "core/math/vec.h"
@@ -15,6 +17,9 @@ namespace restir {
 
 template <class Pass>
 concept WalkPass = requires { typename Pass::State; };
+
+template <class Pass>
+concept ShadowWalkPass = requires(typename Pass::State state) { state.shadow(); };
 
 template <class Pass, class Rays>
 RESTIR_HD void run_item(const Pass& pass, uint32_t index, Rays& rays) {

@@ -48,9 +48,8 @@ struct Segment {
     }
 };
 
-/// Crosses the see-through surfaces along a shadow ray that no solid one blocks.
 template <class Rays>
-RESTIR_HD Rgb see_through_transmittance(const SceneView& scene, Segment segment, Rays& rays) {
+RESTIR_HD_CALL Rgb see_through_transmittance(const SceneView& scene, Segment segment, Rays& rays) {
     Rgb passed = splat(1);
     while (!is_black(passed)) {
         const Hit hit = rays.closest_apart(scene, segment.ray, see_through_surfaces);
@@ -58,6 +57,16 @@ RESTIR_HD Rgb see_through_transmittance(const SceneView& scene, Segment segment,
         passed *= segment.transmittance(scene, hit.t) * transparency_at(scene, hit.point, segment.media);
         segment.cross(scene, hit, surface_at(scene, hit.point));
     }
+    return passed;
+}
+
+/// What gets along a shadow ray that no solid surface blocks.
+template <class Rays>
+RESTIR_HD Rgb unblocked_transmittance(const SceneView& scene, const Segment& segment, Rays& rays) {
+    if (!scene.has_see_through) return segment.transmittance(scene, segment.ray.t_max);
+    Rays apart;  // so that the caller's own provider can stay in a register
+    const Rgb passed = see_through_transmittance(scene, segment, apart);
+    rays.count += apart.count;
     return passed;
 }
 
@@ -81,18 +90,21 @@ struct Vertex {
         return {{surface.origin_toward(direction), 0, direction, far_away}, media_toward(scene, direction)};
     }
 
-    /// The share of a light's radiance that arrives here.
-    template <class Rays>
-    RESTIR_HD Rgb visibility(const SceneView& scene, const LightConnection& light, Rays& rays) const {
+    RESTIR_HD Segment shadow_segment(const SceneView& scene, const LightConnection& light) const {
         Segment segment = leave(scene, light.direction);
         if (light.finite) {
             const Vec3 span = light.end - segment.ray.origin;
-            segment.ray.t_max = length(span) * (1 - 0x1p-18F);
+            segment.ray.t_max = max(length(span) * (1 - 0x1p-18F), 1e-30F);
             segment.ray.direction = normalize_or(span, light.direction);
         }
-        if (rays.occluded(scene, segment.ray)) return {};
-        if (scene.has_see_through) return see_through_transmittance(scene, segment, rays);
-        return segment.transmittance(scene, segment.ray.t_max);
+        return segment;
+    }
+
+    /// The share of a light's radiance that arrives here.
+    template <class Rays>
+    RESTIR_HD Rgb visibility(const SceneView& scene, const LightConnection& light, Rays& rays) const {
+        const Segment segment = shadow_segment(scene, light);
+        return rays.occluded(scene, segment.ray) ? Rgb{} : unblocked_transmittance(scene, segment, rays);
     }
 };
 
@@ -121,14 +133,9 @@ RESTIR_HD LightPoint light_at(const SceneView& scene, const SurfacePoint& point)
     return {first == none ? none : first + int32_t(point.primitive), point.uv};
 }
 
-/// Calls `found(LightPoint)` for each sky that a ray meets as it leaves the scene.
-template <class Found>
-RESTIR_HD void for_each_sky(const SceneView& scene, Vec3 direction, const Found& found) {
-    for (uint32_t i = scene.lights.finite_count + scene.lights.distant_count; i < scene.lights.count(); ++i) {
-        const LightRecord& light = scene.lights.records[i];
-
-        found(LightPoint{int32_t(i), sky_coordinates(scene.lights.skies[light.owner], direction)});
-    }
+/// Where a ray that leaves the scene meets a sky.
+RESTIR_HD LightPoint sky_at(const SceneView& scene, int32_t light, Vec3 direction) {
+    return {light, sky_coordinates(scene.lights.skies[scene.lights.records[light].owner], direction)};
 }
 
 /// What the camera sees of an unlit surface.

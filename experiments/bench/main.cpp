@@ -69,12 +69,6 @@ private:
 
     uint64_t trace_path(uint32_t pixel, uint32_t frame) const {
         uint64_t rays = 0;
-        const auto occluded = [&](const Ray& ray) {
-            RTCRay query = embree_ray(ray);
-            rtcOccluded1(scene_.get(), &query);
-            ++rays;
-            return query.tfar < 0;
-        };
         for (BarePath path = begin_bare_path(view_, pixel, frame);;) {
             RTCRayHit query;
             query.ray = embree_ray(path.ray());
@@ -82,8 +76,13 @@ private:
             rtcIntersect1(scene_.get(), &query);
             ++rays;
             if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return rays;
-            if (!path.bounce(view_, query.ray.tfar, {query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z}, occluded))
-                return rays;
+            const bool goes_on = path.bounce(view_, query.ray.tfar, {query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z});
+            if (path.shadow().t_max > 0) {
+                RTCRay shadow = embree_ray(path.shadow());
+                rtcOccluded1(scene_.get(), &shadow);
+                ++rays;
+            }
+            if (!goes_on) return rays;
         }
     }
 

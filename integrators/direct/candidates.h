@@ -21,19 +21,30 @@ struct CandidateSettings {
     bool every_light;
 };
 
+/// How many of the candidates a pixel draws.
+enum class Effort : uint8_t { nothing, quarter, full };
+
 /// The candidates of one pixel. The integrand is split between light and BSDF samples by the balance heuristic. The
 /// finite, the distant and the environment lights are separate integrals, so their weights simply add.
 struct CandidateStream {
     const DirectDomain& domain;
     const CandidateSettings& settings;
     const Vertex& vertex;
-    int32_t counts[5];
+    Effort effort;
     RandomStream random;
+    bool outside_grid = false;
     Selection<LightPoint> selection{};
     LightConnection kept{};
 
     RESTIR_HD const SceneView& scene() const { return domain.scenes[0]; }
-    RESTIR_HD float count(Provider provider) const { return float(counts[int(provider)]); }
+    /// What is really drawn, which every weight must use.
+    RESTIR_HD int count(Provider provider) const {
+        if (effort == Effort::nothing || (outside_grid && provider == Provider::grid)) return 0;
+        const int wanted =
+            effort == Effort::full ? settings.counts[int(provider)] : (settings.counts[int(provider)] + 3) / 4;
+        return outside_grid && provider == Provider::local ? max(wanted, 2) : wanted;
+    }
+    RESTIR_HD float finite_count() const { return float(count(Provider::local) + count(Provider::grid)); }
 
     /// How far a BSDF ray of this density looks for finite lights.
     RESTIR_HD float bsdf_reach(float pdf) const {
@@ -45,11 +56,11 @@ struct CandidateStream {
     RESTIR_HD float expected_draws(int32_t light, float known_probability) const {
         const LightSet& lights = scene().lights;
         if (uint32_t(light) >= lights.finite_count)
-            return count(Provider::environment) * sky_lights(lights).probability(light);
+            return float(count(Provider::environment)) * sky_lights(lights).probability(light);
         const float probability = known_probability > 0
                                       ? known_probability
                                       : finite_light_probability(lights, settings.sampler, receiver_of(vertex), light);
-        return (count(Provider::local) + count(Provider::grid)) * probability;
+        return finite_count() * probability;
     }
 
     /// `draw.weight` is already divided by the number of draws. A BSDF sample has none.
@@ -64,7 +75,7 @@ struct CandidateStream {
 
         const bool in_reach = !light.finite || length_squared(light.end - vertex.lit_position()) <=
                                                    square(min(bsdf_reach(bsdf.solid_angle_pdf), 1e18F));
-        const float by_bsdf = light.hittable && in_reach ? count(Provider::bsdf) * bsdf.solid_angle_pdf : 0;
+        const float by_bsdf = light.hittable && in_reach ? float(count(Provider::bsdf)) * bsdf.solid_angle_pdf : 0;
         const float by_light = by_bsdf > 0 ? expected_draws(point.light, draw.probability) * light.solid_angle_pdf : 1;
         const float per_solid_angle = provider == Provider::bsdf
                                           ? (by_bsdf > 0 ? 1 : 0) / (by_light + by_bsdf)
@@ -77,21 +88,39 @@ struct CandidateStream {
     }
 };
 
-/// Follows a BSDF ray through all that is see-through, and calls `found(LightPoint, transmittance)` for each light.
-template <class Rays, class Found>
-RESTIR_HD void find_lights_along(const SceneView& scene, Segment segment, Rays& rays, const Found& found) {
-    for (Rgb passed = splat(1); !is_black(passed);) {
-        const Hit hit = rays.closest(scene, segment.ray);
-        passed *= segment.transmittance(scene, hit.point.exists() ? hit.t : far_away);
-        if (!hit.point.exists())
-            return for_each_sky(scene, segment.ray.direction, [&](LightPoint sky) { found(sky, passed); });
-        const InstanceView& instance = scene.instances[hit.point.instance];
-        if (instance.first_light != none) found(light_at(scene, hit.point), passed);
-        if (!instance.see_through) return;
-        passed *= transparency_at(scene, hit.point, segment.media);
-        segment.cross(scene, hit, surface_at(scene, hit.point));
+/// The lights that a BSDF ray meets, one after another, as it passes all that is see-through.
+class LightsAlong {
+public:
+    Rgb passed = splat(1);  ///< the transmittance up to the last light that was returned
+
+    RESTIR_HD explicit LightsAlong(const Segment& segment) : segment_(segment) {}
+
+    /// One that does not exist, at the end.
+    template <class Rays>
+    RESTIR_HD LightPoint next(const SceneView& scene, Rays& rays) {
+        while (!left_scene_) {
+            if (last_.point.exists()) {
+                if (!scene.instances[last_.point.instance].see_through) return {};
+                passed *= transparency_at(scene, last_.point, segment_.media);
+                if (is_black(passed)) return {};
+                segment_.cross(scene, last_, surface_at(scene, last_.point));
+            }
+            last_ = rays.closest(scene, segment_.ray);
+            left_scene_ = !last_.point.exists();
+            passed *= segment_.transmittance(scene, left_scene_ ? far_away : last_.t);
+            if (!left_scene_ && light_at(scene, last_.point).exists()) return light_at(scene, last_.point);
+        }
+        return skies_ < sky_lights(scene.lights).count
+                   ? sky_at(scene, sky_lights(scene.lights).first + skies_++, segment_.ray.direction)
+                   : LightPoint{};
     }
-}
+
+private:
+    Segment segment_;
+    Hit last_;
+    bool left_scene_ = false;
+    int32_t skies_ = 0;
+};
 
 struct CandidatePass {
     DirectDomain domain;
@@ -122,9 +151,12 @@ struct CandidatePass {
 
         const bool leads = leaders.leader_of(pixel) == pixel;
         const bool resamples = vertex.bsdf.has_smooth_part && (leads || gaps == Gaps::resample);
-        CandidateStream stream{domain, settings, vertex, {}, RandomStream(seed.key(pixel), 1)};
-        for (int i = 0; i < 5; ++i)
-            stream.counts[i] = !resamples ? 0 : leads ? settings.counts[i] : (settings.counts[i] + 3) / 4;
+        CandidateStream stream{domain, settings, vertex,
+                               !resamples ? Effort::nothing
+                               : leads    ? Effort::full
+                                          : Effort::quarter,
+                               RandomStream(seed.key(pixel), 1)};
+
         if (resamples && !settings.every_light) draw_lights(stream, surface, pixel);
         draw_bsdf_rays(stream, pixel, rays);
 
@@ -149,23 +181,17 @@ private:
         if (grid.cells != nullptr) {
             const int32_t cell = grid.cell_for(domain.hits[0][pixel].position, key, 0);
             cell_pool = grid.pool(cell, receiver.position);
-            if (cell_pool.blocks != nullptr) {
-                cells[pixel] = float(cell);
-            } else {
-                // Every weight uses the counts that are really drawn.
-                stream.counts[int(Provider::grid)] = 0;
-                stream.counts[int(Provider::local)] = max(stream.counts[int(Provider::local)], 2);
-            }
+            stream.outside_grid = cell_pool.blocks == nullptr;
+            if (!stream.outside_grid) cells[pixel] = float(cell);
         }
 
         for (int p = 0; p < int(Provider::bsdf); ++p) {
             const auto provider = Provider(p);
             const bool finite = provider <= Provider::grid;
             const InfiniteLights infinite = provider == Provider::distant ? distant_lights(lights) : sky_lights(lights);
-            const int count = stream.counts[p];
+            const int count = stream.count(provider);
             if (count == 0 || (finite ? lights.finite_count == 0 : infinite.count == 0)) continue;
-            const float share =
-                1 / (finite ? stream.count(Provider::local) + stream.count(Provider::grid) : float(count));
+            const float share = 1 / (finite ? stream.finite_count() : float(count));
 
             ProxyPool pool = provider == Provider::grid ? cell_pool : ProxyPool{};
             if (settings.tiled && (provider == Provider::local || provider == Provider::environment)) {
@@ -205,7 +231,7 @@ private:
     RESTIR_HD void draw_bsdf_rays(CandidateStream& stream, uint32_t pixel, Rays& rays) const {
         const SceneView& scene = domain.scenes[0];
         const Vertex& vertex = stream.vertex;
-        const int count = stream.counts[int(Provider::bsdf)];
+        const int count = stream.count(Provider::bsdf);
         bool has_delta = false;
         for (int i = 0; i < vertex.bsdf.count; ++i) has_delta |= vertex.bsdf.lobes[i].is_delta();
         if (!scene.lights.any_hittable) return;
@@ -219,15 +245,17 @@ private:
             Segment segment = vertex.leave(scene, sample.direction);
             if (sky_lights(scene.lights).count == 0)
                 segment.ray.t_max = min(1.01F * stream.bsdf_reach(sample.solid_angle_pdf), far_away);
-            find_lights_along(scene, segment, rays, [&](LightPoint light, Rgb passed) {
+            for (LightsAlong along(segment);;) {
+                const LightPoint light = along.next(scene, rays);
+                if (!light.exists()) break;
                 if (sample.is_delta()) {
                     const Rgb radiance = weighted_emission(scene, {}, light, {segment.ray.origin}, 0);
                     film.add(pixel,
-                             domain.hits[0][pixel].throughput * sample.weight * passed * radiance / float(draws));
+                             domain.hits[0][pixel].throughput * sample.weight * along.passed * radiance / float(draws));
                 } else {
                     stream.offer(light, {}, Provider::bsdf);
                 }
-            });
+            }
         }
     }
 };

@@ -21,9 +21,9 @@ struct SampledLights {
     }
 };
 
-template <class Rays>
-RESTIR_HD Rgb direct_light(const SceneView& scene, const WalkSettings& settings, const Vertex& vertex,
-                           const LightDraw& draw, Rays& rays) {
+/// What a light draw adds, if nothing stands on `shadow`.
+RESTIR_HD Rgb unshadowed_light(const SceneView& scene, const WalkSettings& settings, const Vertex& vertex,
+                               const LightDraw& draw, Segment& shadow) {
     if (draw.light == none) return {};
     const Vec3 from = vertex.lit_position();
     const LightConnection light = connect(scene, sample_light_point(scene, draw.light, from, draw.u), from);
@@ -32,8 +32,8 @@ RESTIR_HD Rgb direct_light(const SceneView& scene, const WalkSettings& settings,
     const BsdfValue bsdf = vertex.bsdf.evaluate(light.direction);
     if (is_black(bsdf.value)) return {};
     const float weight = light.hittable && settings.hit_lights ? mis_weight(light_pdf, bsdf.solid_angle_pdf) : 1;
-    return bsdf.value * light.radiance * (weight * draw.weight / light.solid_angle_pdf) *
-           vertex.visibility(scene, light, rays);
+    shadow = vertex.shadow_segment(scene, light);
+    return bsdf.value * light.radiance * (weight * draw.weight / light.solid_angle_pdf);
 }
 
 template <class Lights>
@@ -53,22 +53,27 @@ struct PathPass {
         float bsdf_pdf;
         float compression;  ///< the product of η², which the throughput has lost and will regain
 
+        Segment to_light;
+        Rgb unshadowed;
+
         RESTIR_HD const Ray& ray() const { return walk.segment.ray; }
+        RESTIR_HD const Ray& shadow() const { return to_light.ray; }
     };
 
     RESTIR_HD State begin(uint32_t pixel) const {
-        return {begin_walk(scene, pixel, seed.key(pixel)), {}, pixel, {}, 0, 1};
+        return {begin_walk(scene, pixel, seed.key(pixel)), {}, pixel, {}, 0, 1, {}, {}};
     }
 
     template <class Rays>
-    RESTIR_HD bool advance(State& path, const Hit& hit, Rays& rays) const {
-        const bool goes_on = bounce(path, hit, rays);
-        if (!goes_on) film.add(path.pixel, path.radiance);
-        return goes_on;
+    RESTIR_HD void unshadow(State& path, Rays& rays) const {
+        path.radiance += path.unshadowed * unblocked_transmittance(scene, path.to_light, rays);
     }
 
+    RESTIR_HD void finish(const State& path) const { film.add(path.pixel, path.radiance); }
+
     template <class Rays>
-    RESTIR_HD bool bounce(State& path, const Hit& hit, Rays& rays) const {
+    RESTIR_HD bool advance(State& path, const Hit& hit, Rays& /*rays*/) const {
+        path.to_light.ray.t_max = 0;
         Walk& walk = path.walk;
         const auto add = [&](Rgb radiance) { path.radiance += walk.throughput * radiance; };
         const auto add_light = [&](LightPoint light) {
@@ -85,8 +90,8 @@ struct PathPass {
         LobeStorage lobes;
         const Vertex vertex = make_vertex(scene, hit.point, surface, -path.ray().direction, walk.segment.media, lobes);
         if (vertex.bsdf.has_smooth_part && settings.sample_lights) {
-            add(direct_light(scene, settings, vertex, lights.draw(scene, settings.light_sampler, vertex, walk, numbers),
-                             rays));
+            const LightDraw draw = lights.draw(scene, settings.light_sampler, vertex, walk, numbers);
+            path.unshadowed = walk.throughput * unshadowed_light(scene, settings, vertex, draw, path.to_light);
         }
 
         if (walk.bounces + 1 == settings.max_bounces && !scene.lights.any_hittable) return false;

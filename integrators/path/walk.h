@@ -29,7 +29,8 @@ struct Walk {
                              const Seen& seen) {
         if (!segment.media.empty()) throughput *= segment.transmittance(scene, hit.point.exists() ? hit.t : far_away);
         if (!hit.point.exists()) {
-            for_each_sky(scene, segment.ray.direction, found);
+            const InfiniteLights skies = sky_lights(scene.lights);
+            for (int32_t i = 0; i < skies.count; ++i) found(sky_at(scene, skies.first + i, segment.ray.direction));
             return Arrival::left_scene;
         }
         const InstanceView& instance = scene.instances[hit.point.instance];

@@ -25,10 +25,16 @@ void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
         rays.closest(pass.scene, {first_rays + i, std::min(EmbreeRays::packet_size, tile.count - i)}, hits + i);
     }
     for (uint32_t count = tile.count; count > 0;) {
+        bool goes_on[Tile::capacity];
+        for (uint32_t i = 0; i < count; ++i) goes_on[i] = pass.advance(*alive[i], hits[i], rays);
         uint32_t kept = 0;
         for (uint32_t i = 0; i < count; ++i) {
+            if constexpr (ShadowWalkPass<Pass>) {
+                const Ray& shadow = alive[i]->shadow();
+                if (shadow.t_max > 0 && !rays.occluded(pass.scene, shadow)) pass.unshadow(*alive[i], rays);
+            }
             alive[kept] = alive[i];
-            kept += pass.advance(*alive[kept], hits[i], rays) ? 1 : 0;
+            kept += goes_on[i] ? 1 : 0;
         }
         count = kept;
         for (uint32_t i = 0; i < count; ++i) {
@@ -36,6 +42,9 @@ void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
             const SurfacePoint& point = hits[i].point;
             if (point.exists()) __builtin_prefetch(pass.scene.instances[point.instance].triangles + point.primitive);
         }
+    }
+    if constexpr (ShadowWalkPass<Pass>) {
+        for (uint32_t i = 0; i < tile.count; ++i) pass.finish(states[i]);
     }
 }
 

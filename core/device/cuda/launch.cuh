@@ -47,11 +47,11 @@ __device__ inline void count_rays(const WideRays& rays, uint64_t* total) {
     if (threadIdx.x % 32 == 0 && sum > 0) atomic_add(total, sum);
 }
 
-template <class Pass, int Blocks>
-__global__ void __launch_bounds__(block_size, Blocks)
+template <class Pass>
+__global__ void __launch_bounds__(512, 1)
     run_items(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared) {
     WideRays rays;
-    const uint32_t thread = blockIdx.x * block_size + threadIdx.x;
+    const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
     uint32_t index = 0;
     if (thread < threads.size() && threads.item(thread, index)) run_item(pass, index, rays);
     count_rays(rays, shared.rays);
@@ -59,73 +59,120 @@ __global__ void __launch_bounds__(block_size, Blocks)
 
 __device__ inline int lanes_with(bool condition) { return __popc(__ballot_sync(whole_warp, condition)); }
 
-/// Each lane takes one walk after another. A warp traverses until few of its rays are unfinished, shades the others,
-/// and resumes those few beside the new ones.
-template <class Pass, int Blocks>
-__global__ void __launch_bounds__(block_size, Blocks)
-    run_walks(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared, int stragglers,
-              int quorum, int refill) {
-    const SceneView& scene = pass.scene;
-    const uint32_t size = threads.size();
-    const uint32_t lane = threadIdx.x % 32;
+/// One thread of a walk pass. It takes one walk after another.
+template <class Pass>
+struct Lane {
+    const Pass& pass;
     typename Pass::State state{};
     WideRays rays;
-    TraversalStack stack;
     Traversal traversal{};
     bool alive = false;
-    for (bool more = true;;) {
+    bool goes_on = false;    ///< the walk has a next ray
+    bool in_shadow = false;  ///< the traversal is of its shadow ray, which comes first
+    bool lit = false;
+
+    __device__ explicit Lane(const Pass& walks) : pass(walks) {}
+
+    __device__ Ray current_ray() const {
+        if constexpr (ShadowWalkPass<Pass>) {
+            if (in_shadow) return state.shadow();
+        }
+        return state.ray();
+    }
+
+    /// Starts walks in the warp's idle lanes. Returns whether any are left.
+    __device__ bool refill(const ThreadGrid& threads, uint32_t* next_item) {
         const uint32_t idle = __ballot_sync(whole_warp, !alive);
-        if (more && __popc(idle) >= refill) {
-            uint32_t first = lane == 0 ? atomicAdd(shared.next_item, __popc(idle)) : 0;
-            first = __shfl_sync(whole_warp, first, 0);
-            more = first + __popc(idle) < size;
-            const uint32_t thread = first + rank(idle, int(lane));
-            uint32_t index = 0;
-            if (!alive && thread < size && threads.item(thread, index)) {
-                state = pass.begin(index);
-                traversal.start(0, state.ray().t_max);
-                alive = true;
-            }
+        if (idle == 0) return true;
+        const uint32_t lane = threadIdx.x % 32;
+        const uint32_t first = __shfl_sync(whole_warp, lane == 0 ? atomicAdd(next_item, __popc(idle)) : 0, 0);
+        const uint32_t thread = first + rank(idle, int(lane));
+        uint32_t index = 0;
+        if (!alive && thread < threads.size() && threads.item(thread, index)) {
+            state = pass.begin(index);
+            traversal.start(0, state.ray().t_max);
+            alive = goes_on = true;
         }
-        const int living = lanes_with(alive);
-        if (living == 0 && !more) break;
+        return first + __popc(idle) < threads.size();
+    }
 
-        const PreparedRay ray(state.ray());
-        const int may_remain = living * stragglers / 32;
-        for (;;) {
+    /// Traverses until few of the warp's rays are unfinished. Those resume beside the next ones.
+    __device__ void traverse(TraversalStack& stack, int stragglers, int quorum) {
+        const SceneView& scene = pass.scene;
+        const int may_remain = lanes_with(alive) * stragglers / 32;
+        PreparedRay ray(current_ray());
+        do {
             if (traversal.wants_node()) traversal.visit_node(scene.bvh.flat, ray, stack);
-            int at_nodes = lanes_with(traversal.wants_node());
-            int at_primitives = lanes_with(traversal.wants_primitive());
-            while (at_primitives > 0 && at_primitives * quorum >= at_nodes * 8) {
-                if (traversal.wants_primitive()) traversal.visit_primitive(scene, ray, all_surfaces);
-                at_nodes = lanes_with(traversal.wants_node());
-                at_primitives = lanes_with(traversal.wants_primitive());
+            // Triangle tests wait until enough lanes want one.
+            for (int waiting = lanes_with(traversal.wants_primitive());
+                 waiting > 0 && waiting * quorum >= lanes_with(traversal.wants_node()) * 8;
+                 waiting = lanes_with(traversal.wants_primitive())) {
+                if (traversal.wants_primitive())
+                    traversal.visit_primitive(scene, ray, in_shadow ? solid_surfaces : all_surfaces);
+                if (in_shadow && traversal.hit.point.exists()) traversal.stop();
             }
-            if (at_nodes + at_primitives <= may_remain) break;
-        }
+            if (in_shadow && traversal.done()) {
+                lit = !traversal.hit.point.exists();
+                in_shadow = false;
+                if (goes_on) traversal.start(0, state.ray().t_max);
+                ray = PreparedRay(state.ray());
+            }
+        } while (lanes_with(!traversal.done()) > may_remain);
+    }
 
-        if (alive && traversal.done()) {
-            ++rays.count;
-            alive = pass.advance(state, with_placed(scene, state.ray(), traversal.hit, all_surfaces, false), rays);
-            if (alive) traversal.start(0, state.ray().t_max);
+    __device__ void shade() {
+        if constexpr (ShadowWalkPass<Pass>) {
+            const Hit clear{{}, state.shadow().t_max};
+            if (lit && !with_placed(pass.scene, state.shadow(), clear, solid_surfaces, true).point.exists())
+                pass.unshadow(state, rays);
+            lit = false;
+        }
+        if (goes_on) {
+            goes_on =
+                pass.advance(state, with_placed(pass.scene, state.ray(), traversal.hit, all_surfaces, false), rays);
+            if constexpr (ShadowWalkPass<Pass>) in_shadow = state.shadow().t_max > 0;
+            rays.count += in_shadow ? 2 : 1;
+        }
+        alive = goes_on || in_shadow;
+        if (alive) {
+            traversal.start(0, current_ray().t_max);
+        } else if constexpr (ShadowWalkPass<Pass>) {
+            pass.finish(state);
         }
     }
-    count_rays(rays, shared.rays);
+};
+
+template <class Pass, int Threads>
+__global__ void __launch_bounds__(Threads, 1)
+    run_walks(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared, int stragglers,
+              int quorum, int together) {
+    Lane<Pass> lane(pass);
+    TraversalStack stack;
+    for (bool more = true;;) {
+        more = more && lane.refill(threads, shared.next_item);
+        lane.traverse(stack, stragglers, quorum);
+        // Shading is far larger than the instruction cache. Warps that enter it together share each fetch.
+        if (together ? __syncthreads_or(lane.alive || more) == 0 : lanes_with(lane.alive || more) == 0) break;
+        if (lane.alive && lane.traversal.done()) lane.shade();
+    }
+    count_rays(lane.rays, shared.rays);
 }
 
 template <class Pass>
 void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pass) {
     auto& cuda = static_cast<CudaLauncher&>(device);
     const ThreadGrid threads(grid);
-    const uint32_t blocks = (threads.count + block_size - 1) / block_size;
     const CudaLauncher::Shared shared = cuda.begin_pass(name, WalkPass<Pass>);
     if constexpr (WalkPass<Pass>) {
-        const int b = tune("T_BLOCKS", 4);
-        const auto kernel = b == 4 ? run_walks<Pass, 4> : b == 6 ? run_walks<Pass, 6> : run_walks<Pass, 8>;
-        kernel<<<std::min(blocks, uint32_t(cuda.multiprocessors() * b)), block_size>>>(
-            pass, threads, shared, tune("T_STRAGGLERS", 8), tune("T_QUORUM", 24), tune("T_REFILL", 1));
+        const int resident = tune("T_RESIDENT", 768);
+        const int size = tune("T_SIZE", 384);
+        const auto kernel = resident == 768 ? run_walks<Pass, 768> : run_walks<Pass, 1024>;
+        const uint32_t blocks = (threads.count + size - 1) / size;
+        kernel<<<std::min(blocks, uint32_t(cuda.multiprocessors() * (resident / size))), size>>>(
+            pass, threads, shared, tune("T_STRAGGLERS", 6), tune("T_QUORUM", 16), tune("T_TOGETHER", 1));
     } else {
-        run_items<Pass, 4><<<blocks, block_size>>>(pass, threads, shared);
+        const int size = tune("T_ITEMS", 128);
+        run_items<Pass><<<(threads.count + size - 1) / size, size>>>(pass, threads, shared);
     }
     cuda.end_pass();
 }
