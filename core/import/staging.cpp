@@ -85,7 +85,8 @@ void ImportContext::light_if_dark() {
     const auto emits = [](const Instance& instance) {
         return !is_black(instance.emission.radiance.value) && !instance.emission.camera_only;
     };
-    if (!options.default_sky || !scene.lights.empty() || std::ranges::any_of(scene.instances, emits)) return;
+    if (!options.default_sky || !scene.lights.empty()) return;
+    if (std::ranges::any_of(scene.instances, emits)) return note("lit only by its emissive materials: no sky added");
     note("no light: added a neutral sky");
     const int32_t texture = scene.add_texture({.wrap_t = Wrap::clamp, .image = add_image({}, neutral_sky)});
     scene.lights.push_back({.name = "sky", .type = Light::Type::environment, .texture = texture});
