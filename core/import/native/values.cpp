@@ -46,7 +46,7 @@ Animated<Quaternion> follow_angles(const Animated<T>& angles, const JsonValue& s
         const size_t next = std::min(i + 1, given.times.size() - 1);
         if (next != i && given.interpolation != Interpolation::step) {
             const double change =
-                Eigen::Vector<double, sizeof(T) / sizeof(double)>(given.values[next] - given.values[i]).norm();
+                Eigen::Vector<double, std::is_same_v<T, double> ? 1 : 3>(given.values[next] - given.values[i]).norm();
             steps =
                 std::max(std::ceil(change / degrees_a_step), given.interpolation == Interpolation::cubic ? 64.0 : 1.0);
         }
