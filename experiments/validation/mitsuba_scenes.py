@@ -2,6 +2,7 @@
 
 Both render the same file, cut down to a small image with a box filter. A scene passes if the image mean is resolved
 to within 0.5% and no block differs (`restir.testing.bias_test`), and if loading takes at most half of Mitsuba's time.
+Loading in under a millisecond, as scenes without mesh files do, is reported and not judged.
 """
 
 import argparse
@@ -120,7 +121,7 @@ def judge(name: str, measured: dict[str, Any]) -> bool:
     runs, height, width, _ = measured["ours"].shape
     print(f"{name} ({width}x{height}, {runs} runs of {measured['spp']} spp): {result}")
     print(f"    loads in {1000 * ours:.1f} ms, Mitsuba in {1000 * theirs:.1f} ms: {ours / theirs:.0%}", flush=True)
-    return result.passed and bool(ours <= theirs / 2)
+    return result.passed and bool(ours <= max(theirs / 2, 1e-3))
 
 
 def main() -> int:
