@@ -157,22 +157,32 @@ RESTIR_HD InfiniteLights sky_lights(const LightSet& lights) {
     return {lights, lights.distant_count, lights.infinite_count - lights.distant_count};
 }
 
+/// The probability of choosing among the finite lights. It follows the irradiance that each group could give, within
+/// limits, since nothing is known of what hides either.
+RESTIR_HD float finite_share(const LightSet& lights, const Receiver& receiver) {
+    if (lights.finite_count == 0) return 0;
+    if (lights.infinite_irradiance == 0) return 1;
+    const float finite = ChildWeights(lights.nodes[0], LightSampler::tree, receiver).total();
+    return clamp(finite / (finite + lights.infinite_irradiance), 0.3F, 0.95F);
+}
+
 /// Chooses among all lights.
 RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler, const Receiver& receiver, Vec2 u) {
     if (lights.count() == 0) return {};
-    const float share = lights.finite_share;
+    const float share = finite_share(lights, receiver);
     const bool finite = u.x < share;
-    const LightChoice choice = finite ? choose_finite_light(lights, sampler, receiver, {rescale(u.x, 0, share), u.y})
-                                      : infinite_lights(lights).choose(rescale(u.x, share, 1 - share));
+    const LightChoice choice =
+        finite ? choose_finite_light(lights, sampler, receiver, {share == 1 ? u.x : rescale(u.x, 0, share), u.y})
+               : infinite_lights(lights).choose(rescale(u.x, share, 1 - share));
     return {choice.light, choice.probability * (finite ? share : 1 - share)};
 }
 
 /// The probability with which `choose_light` returns `light`.
 RESTIR_HD float light_probability(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
                                   int32_t light) {
-    if (uint32_t(light) >= lights.finite_count)
-        return (1 - lights.finite_share) * infinite_lights(lights).probability(light);
-    return lights.finite_share * finite_light_probability(lights, sampler, receiver, light);
+    const float share = finite_share(lights, receiver);
+    if (uint32_t(light) >= lights.finite_count) return (1 - share) * infinite_lights(lights).probability(light);
+    return share * finite_light_probability(lights, sampler, receiver, light);
 }
 
 }  // namespace restir

@@ -118,7 +118,7 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
            nodes_.data(),
            plan->slots.data(),
            skies_.data(),
-           1,
+           0,
            infinite_cdf_.data(),
            plan->distant_count,
            plan->surface_count > 0 || infinite_count > plan->distant_count};
@@ -128,7 +128,7 @@ void LightTables::update(const Scene& scene, const SceneView& view, double time,
     const SceneAssets& assets = *plan->assets;
     make_named_records(scene, *plan, time, camera, named_);
 
-    // Nothing is known of what hides the infinite lights, so they share half of the samples, by their irradiance.
+    // Infinite lights are chosen by their irradiance. The faint ones keep a share, as the others may be hidden.
     std::vector<SkyView> skies(set.infinite_count);
     std::vector<double> irradiances;
     for (size_t i = named_.size() - set.infinite_count; i < named_.size(); ++i) {
@@ -156,7 +156,7 @@ void LightTables::update(const Scene& scene, const SceneView& view, double time,
         fill_cdf(irradiances, cdf.data());
         infinite_cdf_.upload(cdf);
         skies_.upload(skies);
-        set.finite_share = set.finite_count == 0 ? 0.0F : total > 0 ? 0.5F : 1.0F;
+        set.infinite_irradiance = float(total);
     }
 
     records_.upload(named_, plan->surface_count);

@@ -64,7 +64,7 @@ struct LightSet {
     const LightNode* nodes;
     const uint32_t* slots;  ///< node · width + position, for each finite light
     const SkyView* skies;
-    float finite_share;         ///< the probability of choosing among the finite lights
+    float infinite_irradiance;  ///< roughly, on a surface that nothing shades
     const float* infinite_cdf;  ///< over the infinite lights
     uint32_t distant_count;
     bool any_hittable;  ///< a ray can find some light

@@ -70,6 +70,12 @@ struct Bsdf {
 
     RESTIR_HD BsdfSample sample(Vec2 u, float u_lobe) const {
         if (count == 0) return {};
+        if (count == 1 && lobes[0].type == LobeType::lambert && !lobes[0].tilted) {
+            // The most common surface by far, whose weight is known without evaluating it.
+            const Vec3 wi = sample_cosine_hemisphere(u);
+            const Vec3 direction = frame.to_world(wi);
+            return dot(direction, side) > 0 ? BsdfSample{direction, lobes[0].color, wi.z * inv_pi} : BsdfSample{};
+        }
         int index = 0;
         for (; index + 1 < count && u_lobe >= lobes[index].probability; ++index) u_lobe -= lobes[index].probability;
         BsdfSample sample = sample_direction(index, u, rescale(u_lobe, 0, lobes[index].probability));

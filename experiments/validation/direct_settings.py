@@ -18,7 +18,6 @@ from restir.testing import LUMINANCE, BiasResult, bias_test, render_stack
 type Case = tuple[str, dict[str, Any]]
 
 ROOM = Path(__file__).parents[2] / "data" / "bias-room.json"
-RUNS = 96
 TILES = {
     "candidates.source": "tiles",
     "candidates.local": 20,
@@ -26,24 +25,25 @@ TILES = {
     "tiles.count": 4,
     "tiles.size": 128,
 }
+GRID = {"candidates.local": 0, "candidates.grid": 32, "grid.resolution": 4, "grid.slots": 64}
 BLIND = {"target_visibility": False, "initial_visibility": False}
 TRACED = {"target_visibility": False, "normalization": "traced"}
 
 
 def di(settings: dict[str, Any]) -> Case:
-    """With neighbours, and a grid, that suit the tiny image."""
-    return "restir_di", {"spatial.radius": 4, "grid.resolution": 6, "grid.slots": 32, **settings}
+    """Pixels that share no pool make the image mean settle soonest, and the radius suits the tiny image."""
+    return "restir_di", {"candidates.grid": 0, "candidates.local": 2, "spatial.radius": 4, **settings}
 
 
 def regir(settings: dict[str, Any]) -> Case:
-    return "regir", {"grid.resolution": 6, "grid.slots": 32, **settings}
+    return "regir", {**GRID, **settings}
 
 
 UNBIASED: dict[str, Case] = {
     "direct, power": ("direct", {"light_sampler": "power"}),
     "direct, uniform": ("direct", {"light_sampler": "uniform"}),
     "direct, light samples only": ("direct", {"techniques": "light"}),
-    "direct, grid": ("direct", {"light_sampler": "grid", "grid.resolution": 4, "grid.slots": 16, "grid.history": 4}),
+    "direct, grid": ("direct", {"light_sampler": "grid", "grid.resolution": 4, "grid.slots": 32, "grid.history": 4}),
     "ris": ("ris", {}),
     "ris, power": ("ris", {"candidates.source": "power"}),
     "ris, uniform": ("ris", {"candidates.source": "uniform"}),
@@ -55,11 +55,12 @@ UNBIASED: dict[str, Case] = {
     "regir": regir({"preset": "offline"}),
     "regir, history": regir({"grid.history": 8, "grid.candidates": 2}),
     "regir, uniform, by power": regir({"preset": "boksansky2021", "grid.history": 8}),
-    "regir, partly outside the grid": regir({"grid.layout": "uniform", "grid.cell_size": 1.5, "grid.jitter": 2}),
+    "regir, partly outside the grid": regir({"grid.layout": "uniform", "grid.cell_size": 2.2, "grid.jitter": 2}),
     "regir, with local candidates": regir({"candidates.local": 3, "candidates.grid": 5, "grid.sampler": "uniform"}),
     "restir_di, realtime": di({}),
+    "restir_di, from the grid": di(GRID),
     "restir_di, offline": di({"preset": "offline"}),
-    "restir_di, bitterli2020": di({"preset": "bitterli2020", "tiles.count": 4, "tiles.size": 128}),
+    "restir_di, bitterli2020": di({**TILES, "preset": "bitterli2020"}),
     "temporal only": di({"spatial.passes": 0}),
     "three spatial passes": di({"spatial.passes": 3, "spatial.neighbors": 2}),
     "spatiotemporal": di({"spatiotemporal": True, "spatial.neighbors": 3}),
@@ -103,21 +104,26 @@ FLAGGED: dict[str, Case] = {
 }
 
 
-def reference_stack(device: str = "cpu") -> NDArray[np.float32]:
-    return render_stack(ROOM, 32, first_seed=1 << 20, integrator="direct", spp=256, start=1, device=device)
+def reference_stack(spp: int) -> NDArray[np.float32]:
+    return render_stack(ROOM, 32, first_seed=1 << 20, integrator="direct", spp=spp, start=1)
 
 
-def case_stack(case: Case, runs: int = RUNS, device: str = "cpu") -> NDArray[np.float32]:
+def case_stack(case: Case, runs: int, device: str = "cpu", first_seed: int = 0) -> NDArray[np.float32]:
     integrator, settings = case
-    spp = 4 if integrator == "direct" else 1
-    return render_stack(
-        ROOM, runs, integrator=integrator, settings=settings, spp=spp, history=4, start=1, device=device
-    )
+    remembers = integrator == "restir_di" or settings.get("grid.history", 0) > 0
+    frames = {"history": 3, "spp": 1} if remembers else {"spp": 4}
+    keys: dict[str, Any] = {"integrator": integrator, "settings": settings, "start": 1, "device": device, **frames}
+    return render_stack(ROOM, runs, first_seed=first_seed, **keys)
 
 
-def judge(stack: NDArray[np.float32], reference: NDArray[np.float32]) -> BiasResult:
-    """The chance of a false alarm is 1% for the whole list of settings, not for each."""
-    return bias_test(stack, reference, alpha=0.01 / len(UNBIASED))
+def judge(case: Case, reference: NDArray[np.float32], device: str = "cpu", tolerance: float = 0.01) -> BiasResult:
+    """Adds runs until the image mean is resolved. The chance of a false alarm is 1% for all settings together."""
+    stack = case_stack(case, 64, device)
+    while True:
+        result = bias_test(stack, reference, alpha=0.01 / len(UNBIASED), tolerance=tolerance)
+        if not result.half_width > tolerance or len(stack) > 0.5 / tolerance**2:
+            return result
+        stack = np.concatenate([stack, case_stack(case, len(stack) // 2, device, first_seed=len(stack))])
 
 
 def is_flagged(case: Case) -> bool:
@@ -137,16 +143,16 @@ def worst_block(stack: NDArray[np.float32], reference: NDArray[np.float32]) -> f
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--runs", type=int, default=1024)
+    parser.add_argument("--tolerance", type=float, default=0.004, help="on the image mean")
     options, _ = parser.parse_known_args()
-    reference = reference_stack()
+    reference = reference_stack(4096)
     failures = 0
     for name, case in UNBIASED.items():
-        result = judge(case_stack(case, options.runs, options.device), reference)
+        result = judge(case, reference, options.device, options.tolerance)
         failures += not result.passed or is_flagged(case)
         print(f"{name:36} {result}", flush=True)
     for name, case in FLAGGED.items():
-        stack = case_stack(case, options.runs, options.device)
+        stack = case_stack(case, 2048, options.device)
         result = bias_test(stack, reference)
         failures += not is_flagged(case)
         print(

@@ -207,7 +207,7 @@ private:
                     draw = pool.resample(surface, count, u_start, stream.random);
                     draw.weight *= float(count);
                 } else if (pool.blocks != nullptr) {
-                    draw = pool.draw(u_start, i);
+                    draw = pool.draw(u_start, count, i);
                 } else {
                     const BounceNumbers numbers(
                         {hash(key.scramble, uint32_t(p)), key.index * uint32_t(count) + uint32_t(i)}, 0);

@@ -152,7 +152,7 @@ struct GridLights {
     RESTIR_HD LightDraw draw(const SceneView& scene, LightSampler sampler, const Vertex& vertex, const Walk& walk,
                              const BounceNumbers& numbers) const {
         const Vec3 position = vertex.lit_position();
-        const float share = scene.lights.finite_share;
+        const float share = finite_share(scene.lights, receiver_of(vertex));
         const bool finite = grid.cells != nullptr && numbers.light_choice().x < share;
         const ProxyPool pool =
             finite ? grid.pool(grid.cell_for(position, walk.key, walk.bounces), position) : ProxyPool{};

@@ -153,24 +153,30 @@ struct ProxyPool {
     const ProxyBlock* blocks = nullptr;
     uint32_t block_count = 0;
 
-    RESTIR_HD uint32_t block_at(float u) const {
-        return uint32_t(min(int(u * float(block_count)), int(block_count) - 1));
+    /// Where a run of `count` starts. Runs that tile the pool keep to its tiling: each is then stratified, and
+    /// neighbouring threads read fewer places.
+    RESTIR_HD uint32_t first_block(float u, int count) const {
+        const auto run = uint32_t(count + ProxyBlock::width - 1) / ProxyBlock::width;
+        const uint32_t stride = block_count % run == 0 ? run : 1;
+        const auto starts = int(block_count / stride);
+        return uint32_t(min(int(u * float(starts)), starts - 1)) * stride;
     }
     RESTIR_HD uint32_t after(uint32_t block) const { return block + 1 == block_count ? 0 : block + 1; }
 
     /// Candidate `i` of the run that `u_start` picks.
-    RESTIR_HD LightDraw draw(float u_start, int i) const {
-        return blocks[(block_at(u_start) + uint32_t(i / ProxyBlock::width)) % block_count].draw(i % ProxyBlock::width);
+    RESTIR_HD LightDraw draw(float u_start, int count, int i) const {
+        return blocks[(first_block(u_start, count) + uint32_t(i / ProxyBlock::width)) % block_count].draw(
+            i % ProxyBlock::width);
     }
 
-    /// Resamples that run, of `count` candidates, by their ratings.
+    /// Resamples that run by their ratings.
     RESTIR_HD LightDraw resample(const SurfaceProxy& surface, int count, float u_start, RandomStream& random) const {
         constexpr int width = ProxyBlock::width;
         float kept_weights[width] = {};
         float kept_sum = 0;
         uint32_t kept_block = 0;
         float total = 0;
-        uint32_t index = block_at(u_start);
+        uint32_t index = first_block(u_start, count);
         for (int left = count; left > 0; left -= width, index = after(index)) {
             const ProxyBlock& block = blocks[index];
             float weights[width];

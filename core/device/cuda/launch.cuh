@@ -8,14 +8,11 @@
 namespace restir {
 
 constexpr uint32_t whole_warp = 0xffffffffU;
-constexpr int block_size = 128;
+constexpr int item_block = 256;
+/// A block of walks fills a multiprocessor, at 80 registers a thread.
+constexpr int walk_block = 768;
 
-inline int tune(const char* name, int fallback) {
-    const char* v = getenv(name);
-    return v ? atoi(v) : fallback;
-}
-
-/// Threads are numbered so that a warp covers 8 × 4 pixels, and a block 16 × 8.
+/// Threads are numbered so that a warp covers 8 × 4 pixels, and four warps 16 × 8.
 struct ThreadGrid {
     Grid grid;
     uint32_t columns, count;
@@ -23,7 +20,7 @@ struct ThreadGrid {
     explicit ThreadGrid(Grid items)
         : grid(items),
           columns((items.width + 15) / 16),
-          count(items.height == 1 ? items.width : columns * ((items.height + 7) / 8) * block_size) {}
+          count(items.height == 1 ? items.width : columns * ((items.height + 7) / 8) * 128) {}
 
     __device__ uint32_t size() const {
         return grid.length != nullptr ? uint32_t(*grid.length) * grid.items_per_entry : count;
@@ -33,7 +30,7 @@ struct ThreadGrid {
     __device__ bool item(uint32_t thread, uint32_t& index) const {
         index = thread;
         if (grid.height == 1) return true;
-        const uint32_t block = thread / block_size;
+        const uint32_t block = thread / 128;
         const uint32_t x = block % columns * 16 + (thread & 7) + (thread >> 2 & 8);
         const uint32_t y = block / columns * 8 + (thread >> 3 & 3) + (thread >> 4 & 4);
         index = y * grid.width + x;
@@ -48,10 +45,10 @@ __device__ inline void count_rays(const WideRays& rays, uint64_t* total) {
 }
 
 template <class Pass>
-__global__ void __launch_bounds__(512, 1)
+__global__ void __launch_bounds__(item_block, 2)
     run_items(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared) {
     WideRays rays;
-    const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
+    const uint32_t thread = blockIdx.x * item_block + threadIdx.x;
     uint32_t index = 0;
     if (thread < threads.size() && threads.item(thread, index)) run_item(pass, index, rays);
     count_rays(rays, shared.rays);
@@ -97,15 +94,15 @@ struct Lane {
     }
 
     /// Traverses until few of the warp's rays are unfinished. Those resume beside the next ones.
-    __device__ void traverse(TraversalStack& stack, int stragglers, int quorum) {
+    __device__ void traverse(TraversalStack& stack) {
         const SceneView& scene = pass.scene;
-        const int may_remain = lanes_with(alive) * stragglers / 32;
+        const int may_remain = lanes_with(alive) / 8;
         PreparedRay ray(current_ray());
         do {
             if (traversal.wants_node()) traversal.visit_node(scene.bvh.flat, ray, stack);
             // Triangle tests wait until enough lanes want one.
             for (int waiting = lanes_with(traversal.wants_primitive());
-                 waiting > 0 && waiting * quorum >= lanes_with(traversal.wants_node()) * 8;
+                 waiting > 0 && 2 * waiting >= lanes_with(traversal.wants_node());
                  waiting = lanes_with(traversal.wants_primitive())) {
                 if (traversal.wants_primitive())
                     traversal.visit_primitive(scene, ray, in_shadow ? solid_surfaces : all_surfaces);
@@ -142,17 +139,16 @@ struct Lane {
     }
 };
 
-template <class Pass, int Threads>
-__global__ void __launch_bounds__(Threads, 1)
-    run_walks(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared, int stragglers,
-              int quorum, int together) {
+template <class Pass>
+__global__ void __launch_bounds__(walk_block, 1)
+    run_walks(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared) {
     Lane<Pass> lane(pass);
     TraversalStack stack;
     for (bool more = true;;) {
         more = more && lane.refill(threads, shared.next_item);
-        lane.traverse(stack, stragglers, quorum);
+        lane.traverse(stack);
         // Shading is far larger than the instruction cache. Warps that enter it together share each fetch.
-        if (together ? __syncthreads_or(lane.alive || more) == 0 : lanes_with(lane.alive || more) == 0) break;
+        if (__syncthreads_or(lane.alive || more) == 0) break;
         if (lane.alive && lane.traversal.done()) lane.shade();
     }
     count_rays(lane.rays, shared.rays);
@@ -164,15 +160,10 @@ void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pas
     const ThreadGrid threads(grid);
     const CudaLauncher::Shared shared = cuda.begin_pass(name, WalkPass<Pass>);
     if constexpr (WalkPass<Pass>) {
-        const int resident = tune("T_RESIDENT", 768);
-        const int size = tune("T_SIZE", 384);
-        const auto kernel = resident == 768 ? run_walks<Pass, 768> : run_walks<Pass, 1024>;
-        const uint32_t blocks = (threads.count + size - 1) / size;
-        kernel<<<std::min(blocks, uint32_t(cuda.multiprocessors() * (resident / size))), size>>>(
-            pass, threads, shared, tune("T_STRAGGLERS", 6), tune("T_QUORUM", 16), tune("T_TOGETHER", 1));
+        const uint32_t blocks = (threads.count + walk_block - 1) / walk_block;
+        run_walks<<<std::min(blocks, uint32_t(cuda.multiprocessors())), walk_block>>>(pass, threads, shared);
     } else {
-        const int size = tune("T_ITEMS", 128);
-        run_items<Pass><<<(threads.count + size - 1) / size, size>>>(pass, threads, shared);
+        run_items<<<(threads.count + item_block - 1) / item_block, item_block>>>(pass, threads, shared);
     }
     cuda.end_pass();
 }
