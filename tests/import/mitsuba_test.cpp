@@ -119,7 +119,7 @@ TEST_CASE("faults in a Mitsuba file are named with their line") {
     check_refusal("<sensor type='perspective'><film type='hdrfilm'><integer name='width' value='1e9'/></film></sensor>",
                   "'width' must be a whole number from 1 to 65536");
     std::string deep;
-    for (int i = 0; i < 1000; ++i) deep = "<bsdf type='twosided'>" + deep + "</bsdf>";
+    for (int i = 0; i < 1000; ++i) deep.insert(0, "<bsdf type='twosided'>").append("</bsdf>");
     check_refusal(deep, "nested deeper than the limit of 256");
     check_error([] { load("", {}, "4.0.0"); }, "a.xml:1: version '4.0.0'");
 }

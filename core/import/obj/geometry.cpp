@@ -80,7 +80,7 @@ private:
         }
         int64_t value = 0;
         const char* const last = corner.data() + corner.size();
-        const auto [end, error] = std::from_chars(corner.data(), last, value);
+        const auto [end, error] = std::from_chars(corner.data(), corner.data() + corner.size(), value);
         if (error != std::errc() || (end != last && *end != '/')) {
             throw InputError("{}: '{}' is not an index", in_.place(), excerpt(corner));
         }
