@@ -50,7 +50,9 @@ list(FILTER host_sources EXCLUDE REGEX "\\.kernel\\.cpp$|/core/device/cuda/")
 
 add_library(restir_cpu_kernels OBJECT ${kernel_sources})
 target_link_libraries(restir_cpu_kernels PRIVATE restir_options)
-target_compile_options(restir_cpu_kernels PRIVATE -O3 -fno-stack-protector)
+# Shading waits on chains of roots and divisions, which scheduling overlaps. Packing a Vec3 into a vector only stalls it.
+target_compile_options(restir_cpu_kernels PRIVATE -O3 -fno-stack-protector
+                       "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-fno-tree-slp-vectorize>")
 
 add_library(restir_core STATIC ${host_sources} $<TARGET_OBJECTS:restir_cpu_kernels>)
 target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared>)

@@ -32,7 +32,13 @@ TRACED = {"target_visibility": False, "normalization": "traced"}
 
 def di(settings: dict[str, Any]) -> Case:
     """Pixels that share no pool make the image mean settle soonest, and the radius suits the tiny image."""
-    return "restir_di", {"candidates.grid": 0, "candidates.local": 2, "spatial.radius": 4, **settings}
+    return "restir_di", {
+        "candidates.grid": 0,
+        "candidates.local": 2,
+        "spatial.radius": 2,
+        "spatial.neighbors": 2,
+        **settings,
+    }
 
 
 def regir(settings: dict[str, Any]) -> Case:
@@ -49,6 +55,7 @@ UNBIASED: dict[str, Case] = {
     "ris, uniform": ("ris", {"candidates.source": "uniform"}),
     "ris, tiles": ("ris", TILES),
     "ris, uniform tiles, exact target": ("ris", {**TILES, "tiles.sampler": "uniform", "candidates.target": "exact"}),
+    "ris, BSDF rays everywhere": ("ris", {"candidates.bsdf_rough": 1}),
     "ris, no BSDF rays": ("ris", {"candidates.bsdf": 0}),
     "ris, BSDF cutoff": ("ris", {"candidates.bsdf": 3, "candidates.bsdf_cutoff": 0.04, "candidates.distant": 2}),
     "ris, every light": ("ris", {"every_light": True}),
@@ -79,7 +86,9 @@ UNBIASED: dict[str, Case] = {
     "history cap of 2": di({"temporal.cap": 2}),
     "jitter, permutation, no search": di({"temporal.jitter": True, "temporal.permutation": True, "temporal.search": 0}),
     "boost, skipping the young": di({"spatial.boost": 8, "spatial.neighbors": 2, "spatial.skip_young": True}),
-    "any neighbour": di({"similarity.normal": 180, "similarity.depth": 1, "spatial.neighbors": 3}),
+    "any neighbour": di(
+        {"spatial.radius": 12, "similarity.normal": 180, "similarity.depth": 1, "spatial.neighbors": 3}
+    ),
     "same material": di({"similarity.material": True}),
     "checkerboard": di({"rate": "checkerboard"}),
     "cells": di({"rate": "cell"}),

@@ -15,7 +15,7 @@ struct CandidateSettings {
     LightSampler sampler;  ///< of the local candidates, or of their tiles
     bool tiled;
     bool exact_target;
-    float bsdf_cutoff;
+    float bsdf_cutoff, rough_bsdf_share;
     bool initial_visibility;
     bool keeps_transmittance;  ///< targets include visibility
     bool every_light;
@@ -32,6 +32,7 @@ struct CandidateStream {
     const Vertex& vertex;
     Effort effort;
     RandomStream random;
+    float bsdf_share;  ///< the probability that BSDF rays are cast at all
     bool outside_grid = false;
     Selection<LightPoint> selection{};
     LightConnection kept{};
@@ -75,7 +76,8 @@ struct CandidateStream {
 
         const bool in_reach = !light.finite || length_squared(light.end - vertex.lit_position()) <=
                                                    square(min(bsdf_reach(bsdf.solid_angle_pdf), 1e18F));
-        const float by_bsdf = light.hittable && in_reach ? float(count(Provider::bsdf)) * bsdf.solid_angle_pdf : 0;
+        const float by_bsdf =
+            light.hittable && in_reach ? bsdf_share * float(count(Provider::bsdf)) * bsdf.solid_angle_pdf : 0;
         const float by_light = by_bsdf > 0 ? expected_draws(point.light, draw.probability) * light.solid_angle_pdf : 1;
         const float per_solid_angle = provider == Provider::bsdf
                                           ? (by_bsdf > 0 ? 1 : 0) / (by_light + by_bsdf)
@@ -151,11 +153,14 @@ struct CandidatePass {
 
         const bool leads = leaders.leader_of(pixel) == pixel;
         const bool resamples = vertex.bsdf.has_smooth_part && (leads || gaps == Gaps::resample);
-        CandidateStream stream{domain, settings, vertex,
+        CandidateStream stream{domain,
+                               settings,
+                               vertex,
                                !resamples ? Effort::nothing
                                : leads    ? Effort::full
                                           : Effort::quarter,
-                               RandomStream(seed.key(pixel), 1)};
+                               RandomStream(seed.key(pixel), 1),
+                               surface.is_rough ? settings.rough_bsdf_share : 1};
 
         if (resamples && !settings.every_light) draw_lights(stream, surface, pixel);
         draw_bsdf_rays(stream, pixel, rays);
@@ -231,7 +236,11 @@ private:
     RESTIR_HD void draw_bsdf_rays(CandidateStream& stream, uint32_t pixel, Rays& rays) const {
         const SceneView& scene = domain.scenes[0];
         const Vertex& vertex = stream.vertex;
-        const int count = stream.count(Provider::bsdf);
+        // A whole block of pixels decides alike, or a GPU's idle lanes would wait for the others.
+        const uint32_t block =
+            pixel / uint32_t(leaders.width) / 4 * uint32_t(leaders.width) + pixel % uint32_t(leaders.width) / 8;
+        const bool casts = RandomStream(seed.key(block), 2).next() < stream.bsdf_share;
+        const int count = casts ? stream.count(Provider::bsdf) : 0;
         bool has_delta = false;
         for (int i = 0; i < vertex.bsdf.count; ++i) has_delta |= vertex.bsdf.lobes[i].is_delta();
         if (!scene.lights.any_hittable) return;

@@ -17,7 +17,7 @@ GridBuilder::GridBuilder(Settings& settings)
       resolution_(
           settings.integer("grid.resolution", 16, 2, 64, "Cubes along the longest side, or cells over half a turn.")),
       slots_(declare_pool_size(settings, "grid.slots", 256, "Light samples in each cell.")),
-      candidates_(settings.integer("grid.candidates", 1, 1, 64, "Draws that each slot is resampled from.")),
+      candidates_(settings.integer("grid.candidates", 2, 1, 64, "Draws that each slot is resampled from.")),
       cell_size_(settings.number("grid.cell_size", 0, 0, 1e12,
                                  "The side of a cube, or the radius of the first shell, in a grid that follows the "
                                  "camera. 0 fits the grid to the scene.")),

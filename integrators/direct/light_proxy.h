@@ -97,6 +97,7 @@ struct SurfaceProxy {
     float all_sides;  ///< 1 if light from below counts too
     float diffuse = 0, glossy = 0, alpha2 = 1;
     Rgb albedo{};
+    bool is_rough = true;  ///< no lobe that carries much of the light is narrow
 
     RESTIR_HD explicit SurfaceProxy(const Vertex& vertex)
         : position(vertex.lit_position()),
@@ -110,6 +111,7 @@ struct SurfaceProxy {
         for (int i = 0; i < bsdf.count; ++i) {
             const Lobe& lobe = bsdf.lobes[i];
             if (lobe.is_delta()) continue;
+            is_rough &= lobe.is_diffuse() || lobe.facets.alpha.x * lobe.facets.alpha.y > 0.04F * lobe.probability;
             const bool has_peak = !lobe.is_diffuse() && lobe.only_reflects();
             albedo += has_peak ? facet_color(lobe, cos_viewer) : lobe.color;
             diffuse += lobe.probability;

@@ -76,7 +76,7 @@ private:
         CandidateSettings result{{
             settings.integer("candidates.local", 0, 0, most,
                              "Samples of the finite lights, from `candidates.source`. Outside the grid, at least 2."),
-            settings.integer("candidates.grid", 32, 0, most, "Samples of the finite lights, from the world grid."),
+            settings.integer("candidates.grid", 128, 0, most, "Samples of the finite lights, from the world grid."),
             settings.integer("candidates.distant", 1, 1, most, "Samples of the distant lights."),
             settings.integer("candidates.environment", 4, 1, most, "Samples of the environment."),
             settings.integer("candidates.bsdf", 1, 0, 64,
@@ -94,6 +94,9 @@ private:
         result.bsdf_cutoff = settings.number(
             "candidates.bsdf_cutoff", 0, 0, 1,
             "If positive, a BSDF ray of density p finds finite lights only within √((1/this − 1) · p) scene units.");
+        result.rough_bsdf_share =
+            settings.number("candidates.bsdf_rough", 0.25, 0.01, 1,
+                            "The probability of casting them from a rough surface, where they seldom help.");
         tile_count_ = settings.integer("tiles.count", 32, 1, 1024,
                                        "Pools presampled in each frame. Each 16×16 block of pixels uses one.");
         tile_size_ = declare_pool_size(settings, "tiles.size", 1024, "Light samples in each.");
@@ -154,7 +157,8 @@ std::unique_ptr<Integrator> make_restir_di(Settings& settings) {
                   {"normalization", "traced"},
                   {"target_visibility", false},
                   {"candidates.bsdf", 0},
-                  {"similarity.normal", 25}});
+                  {"similarity.normal", 25},
+                  {"temporal.cap", 20}});
     settings.presets({{"offline", Json::object()}, {"realtime", {{"temporal.enabled", true}}}, {"bitterli2020", paper}},
                      "`offline` renders independent frames, and `realtime` reuses the previous one. `bitterli2020` is "
                      "that paper's unbiased form.");

@@ -89,26 +89,23 @@ struct PathPass {
         const BounceNumbers numbers(walk.key, walk.bounces);
         LobeStorage lobes;
         const Vertex vertex = make_vertex(scene, hit.point, surface, -path.ray().direction, walk.segment.media, lobes);
+        const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
         if (vertex.bsdf.has_smooth_part && settings.sample_lights) {
             const LightDraw draw = lights.draw(scene, settings.light_sampler, vertex, walk, numbers);
             path.unshadowed = walk.throughput * unshadowed_light(scene, settings, vertex, draw, path.to_light);
         }
+        if (++walk.bounces == settings.max_bounces && !scene.lights.any_hittable) return false;
 
-        if (walk.bounces + 1 == settings.max_bounces && !scene.lights.any_hittable) return false;
-        const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
-        if (!sample.exists()) return false;
+        // The state is completed even if the path ends, which is cheaper than a branch that cannot be predicted.
         walk.throughput *= sample.weight;
         path.compression *= square(sample.eta);
-        if (++walk.bounces >= settings.roulette_start) {
-            const float survival =
-                min(max_component(abs(walk.throughput)) * path.compression / scene.camera.gain, 1.0F);
-            if (numbers.roulette() >= survival) return false;
-            walk.throughput *= 1 / survival;
-        }
+        const float worth = max_component(abs(walk.throughput)) * path.compression / scene.camera.gain;
+        const float survival = min(walk.bounces >= settings.roulette_start ? worth : worth * far_away, 1.0F);
+        walk.throughput *= 1 / survival;
         path.receiver_normal = receiver_of(vertex).normal;
         path.bsdf_pdf = settings.sample_lights ? sample.solid_angle_pdf : 0;
         walk.segment = vertex.leave(scene, sample.direction);
-        return true;
+        return numbers.roulette() < survival;
     }
 };
 

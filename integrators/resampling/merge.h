@@ -154,6 +154,8 @@ private:
         if constexpr (Kind == Merge::pairwise) context = step.domain.context(here, storage);
         PairwiseMerge<Sample> merge(own, others, settings.defensive && step.kind != ReuseKind::temporal);
         float discounted = own.confidence;
+        const bool controls = settings.shading == Shading::control_variate;
+        const float fading = controls && step.lists.at(item, 0).is_previous() ? step.domain.fading(here.slot()) : 1;
         for (int j = 0; j < count; ++j) {
             const Place there = step.lists.at(item, j);
             const Reservoir<Sample> other = neighbor(here, there);
@@ -168,10 +170,11 @@ private:
                 if (!own.empty()) pair.outgoing = pairs[step.lists.index(item, j)].outgoing;
             }
             Rgb scale = splat(1);
-            if (settings.shading == Shading::control_variate) {
-                scale = min(
-                    guides[here.slot()].albedo / (there.is_previous() ? previous_guides : guides)[there.slot()].albedo,
-                    splat(2));
+            if (controls) {
+                scale = min(guides[here.slot()].albedo /
+                                (there.is_previous() ? previous_guides : guides)[there.slot()].albedo,
+                            splat(2)) *
+                        fading;
             }
             merge.add(other, pair, scale, random.next());
             if (settings.discount)

@@ -6,6 +6,7 @@
 //     Context, Storage                       an integrand made ready to evaluate, and memory that it may point into
 //     Context context(Place, Storage&)
 //     Shifted<Sample> shift(const Sample&, Place from, const Context& to, Occlusion, Rays&)
+//     float fading(uint32_t slot)            a guess, at most 1, at the slot's integral over what it was a frame ago
 //
 // A shift must be invertible, and fail in both directions or in neither. From a place to itself it is the identity.
 #pragma once

@@ -4,8 +4,8 @@ namespace restir {
 
 ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
     if (reuses) {
-        declare_weights(settings);
         declare_temporal(settings);
+        declare_weights(settings);
         declare_spatial(settings);
         rate = settings.choice("rate", rate, {"pixel", "checkerboard", "cell"},
                                "Which pixels draw all candidates and take part in reuse: all, half of them in turn, or "
@@ -41,12 +41,15 @@ void ReuseSettings::declare_weights(Settings& settings) {
 
     // The default is the best form that the other settings allow.
     const bool sees_all = target_visibility && merge.normalization == Normalization::pairwise;
-    const int shading =
-        settings.choice("shading", 0, {"auto", "sample", "vector", "control_variate"},
-                        "What a pixel shows: its kept sample, all samples of its last merge, or its neighbours' "
-                        "estimates plus the difference to them, which can be negative. "
-                        "The last two need `pairwise` and `target_visibility`. `auto` is `vector` if it can be.");
-    merge.shading = shading > 0 ? Shading(shading - 1) : sees_all ? Shading::vector : Shading::sample;
+    const int shading = settings.choice(
+        "shading", 0, {"auto", "sample", "vector", "control_variate"},
+        "What a pixel shows: its kept sample, all samples of its last merge, or its neighbours' estimates plus the "
+        "difference to them, which can be negative. The last two need `pairwise` and `target_visibility`. Given those, "
+        "`auto` is `control_variate` with temporal reuse and `vector` without.");
+    merge.shading = shading > 0 ? Shading(shading - 1)
+                    : !sees_all ? Shading::sample
+                    : temporal  ? Shading::control_variate
+                                : Shading::vector;
     if (merge.shading != Shading::sample && !sees_all)
         settings.refuse("shading", "it needs 'normalization' = 'pairwise' and 'target_visibility'");
 
@@ -66,7 +69,7 @@ void ReuseSettings::declare_weights(Settings& settings) {
 
     neighbors.least_cosine =
         cosf(pi / 180 *
-             settings.number("similarity.normal", 30, 0, 180,
+             settings.number("similarity.normal", 20, 0, 180,
                              "Reuse only between pixels whose normals are within this many degrees."));
     neighbors.depth_tolerance =
         settings.number("similarity.depth", 0.1, 0, 1, "… whose depths differ by at most this share.");
@@ -76,7 +79,7 @@ void ReuseSettings::declare_weights(Settings& settings) {
 void ReuseSettings::declare_temporal(Settings& settings) {
     temporal = settings.flag("temporal.enabled", false, "Reuse the previous frame's reservoirs.");
     merge.history_cap =
-        settings.number("temporal.cap", 20, 1, 1000, "The most that history may count for, in fresh frames.");
+        settings.number("temporal.cap", 12, 1, 1000, "The most that history may count for, in fresh frames.");
     neighbors.search =
         settings.integer("temporal.search", 8, 0, 32, "Further pixels to try where the reprojected one is not alike.");
     neighbors.jitter = settings.flag("temporal.jitter", false, "Move the reprojected point by up to half a pixel.");
@@ -100,7 +103,7 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     if (spatiotemporal && spatial_passes == 0)
         settings.refuse("spatiotemporal", "it needs 'spatial.passes' of 1 or more");
     neighbors.count = settings.integer("spatial.neighbors", 3, 0, 32, "Pixels to try in each round.");
-    neighbors.radius = settings.number("spatial.radius", 16, 1, 1000, "How far away they may be, in pixels.");
+    neighbors.radius = settings.number("spatial.radius", 4, 1, 1000, "How far away they may be, in pixels.");
     neighbors.boosted_count = max(
         neighbors.count, settings.integer("spatial.boost", 0, 0, 32, "Try at least this many where history is short."));
     neighbors.boost_below =

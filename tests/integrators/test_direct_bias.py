@@ -67,7 +67,7 @@ def test_lights_edited_by_name_are_right_in_the_next_frame(room, settings):
         renderer = restir.Renderer(scene, integrator, settings=own_settings, max_bounces=1)
         images = []
         for seed in range(runs):
-            renderer.reset(seed + 1000 * frames)
+            renderer.reset(seed + 10000 * frames)
             for lights, count in ((before, 3), (after, frames)):
                 scene.lights.clear()
                 scene.lights.update(lights)
@@ -75,5 +75,7 @@ def test_lights_edited_by_name_are_right_in_the_next_frame(room, settings):
             images.append(renderer.image)
         return np.stack(images)
 
-    result = bias_test(stack(*di(settings), 256, 1), stack("direct", {}, 32, 64), alpha=0.003)
+    result = bias_test(
+        stack(*di(settings), 1536 if "normalization" in settings else 256, 1), stack("direct", {}, 32, 64), alpha=0.003
+    )
     assert result.passed, result

@@ -87,6 +87,15 @@ def test_noise_settles_within_the_history_cap(room):
     assert np.mean(errors[20:24]) < 2 * settled < errors[0]
 
 
+def test_the_next_frame_is_black_when_the_last_light_goes_out(room):
+    scene = restir.load({**room, "objects": room["objects"][:2]})
+    renderer = stepped({}, scene=scene)
+    assert renderer.image.max() > 0
+    scene.lights["lamp"] = {**scene.lights["lamp"], "intensity": 0}
+    renderer.step()
+    assert not renderer.image.any()
+
+
 def test_views_of_one_scene_keep_their_own_histories():
     scene = restir.load(ROOM)
     alone = stepped({}, scene=scene).image

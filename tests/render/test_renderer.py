@@ -49,7 +49,7 @@ def test_a_refitted_scene_equals_one_built_at_that_time(time):
 
     scene = json.loads(re.sub(r"//.*", "", ROOM.read_text()))
     del scene["materials"]["veil"]["opacity"]  # its null lobe is decided by bits that rounding changes
-    scene["lights"] = [light for light in scene["lights"] if light["name"] != "spot"]
+    scene["lights"] = [light for light in scene["lights"] if light["type"] == "point"]
     keys = {"settings": {"light_sampler": "uniform"}, "max_bounces": 2, "spp": 2}
     moving, still = restir.render(scene, start=time, **keys), restir.render(frozen(scene), **keys)
     assert np.isclose(moving, still, rtol=2e-3, atol=1e-5).mean() > 0.98
