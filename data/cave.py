@@ -35,7 +35,8 @@ def wall(z: Values, angle: Values, inset: Values | float = 0.0) -> Values:
     closing = np.sqrt(np.clip(np.minimum(z, LENGTH - z) / 2.5, 0, 1))
     radius = np.maximum((4.0 + 0.7 * np.sin(0.45 * z) + bumps) * closing - inset, 0)
     squash = np.where(np.cos(angle) > 0, 0.5, 0.85)
-    return axis(z) + np.stack([radius * np.sin(angle), -radius * squash * np.cos(angle), 0 * z], axis=-1)
+    offset: Values = np.stack([radius * np.sin(angle), -radius * squash * np.cos(angle), 0 * z], axis=-1)
+    return axis(z) + offset
 
 
 def listed(values: Values) -> Any:

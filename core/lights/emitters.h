@@ -117,16 +117,19 @@ RESTIR_HD_CALL Rgb emission_pattern(const SceneView& scene, SurfacePoint point) 
 }
 
 /// Completes a connection to a surface whose front has the normal `area_normal` times the area per unit of measure.
-RESTIR_HD LightConnection connect_surface(const LightRecord& light, Vec3 position, Vec3 area_normal, float epsilon,
-                                          Vec3 from) {
+/// `epsilon(normal)` is as in Surface.
+template <class Epsilon>
+RESTIR_HD LightConnection connect_surface(const LightRecord& light, Vec3 position, Vec3 area_normal,
+                                          const Epsilon& epsilon, Vec3 from) {
     const float distance_squared = length_squared(position - from);
     const float inverse_distance = 1 / sqrtf(distance_squared);
     const Vec3 direction = (position - from) * inverse_distance;
     const float shown = -dot(area_normal, direction);
     const float solid_angle = (light.two_sided ? fabsf(shown) : shown) * square(inverse_distance);
     if (!(solid_angle > 1e-25F && solid_angle < far_away)) return {};
-    const float clearance = epsilon + distance_squared * inverse_distance * 0x1p-21F;
-    const Vec3 end = position + normalize(area_normal) * copysignf(clearance, shown);
+    const Vec3 normal = normalize(area_normal);
+    const float clearance = epsilon(normal) + distance_squared * inverse_distance * 0x1p-21F;
+    const Vec3 end = position + normal * copysignf(clearance, shown);
     return {direction, light.strength, solid_angle, 1 / solid_angle, end, true, true};
 }
 
@@ -136,10 +139,13 @@ RESTIR_HD_CALL LightConnection connect_shape(const SceneView& scene, const Light
     const ShapePoint point = shape_point(instance.shape, uv);
     const float volume = fabsf(placement.to_world.determinant());
     const Vec3 area_normal = placement.to_object.transposed(point.normal) * (instance.flipped ? -volume : volume);
-    LightConnection connection = connect_surface(light, placement.to_world.point(point.position), area_normal,
-                                                 placement_epsilon(placement.to_world, 1), from);
+    LightConnection connection = connect_surface(
+        light, placement.to_world.point(point.position), area_normal,
+        [&](Vec3 normal) { return placement_epsilon(placement.to_world, normal, splat(1)); }, from);
     if (connection.solid_angle == 0) return {};
     const float cone = shape_cone(instance, placement.to_object.vector(from - placement.to_world.origin));
+    // The cone holds only the near side, so the far side must not count as lit from here.
+    if (cone > 0 && dot(area_normal, connection.direction) > 0) return {};
     const float stretch = length(placement.to_object.vector(connection.direction));
     connection.solid_angle_pdf = cone > 0 ? 1 / (2 * pi * cone * (volume * stretch * stretch * stretch))
                                           : connection.solid_angle_pdf / shape_area(instance);
@@ -191,8 +197,9 @@ RESTIR_HD LightConnection connect(const SceneView& scene, LightPoint point, Vec3
         case LightType::triangle: {
             const TriangleEdges edges{light.position, light.first, light.second};
             const Vec3 across = cross(edges.first, edges.second);
-            connection = connect_surface(light, edges.at(point.uv), across * (0.5F * light.range),
-                                         2 * edges.epsilon(length(across)), from);
+            connection = connect_surface(
+                light, edges.at(point.uv), across * (0.5F * light.range),
+                [&](Vec3 normal) { return 2 * edges.epsilon(normal, length(across)); }, from);
             break;
         }
         case LightType::shape: connection = connect_shape(scene, light, point.uv, from); break;

@@ -57,8 +57,9 @@ void write_surface_records(const SceneAssets& assets, const SceneView& view, Lig
 
 }  // namespace
 
-LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scene_assets, const LightPlan* earlier)
-    : assets(std::move(scene_assets)), revision(scene.lights_revision), named(scene.lights.size()) {
+LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scene_assets, double shape_time,
+                     const LightPlan* earlier)
+    : assets(std::move(scene_assets)), revision(scene.lights_revision), epoch(shape_time), named(scene.lights.size()) {
     Device& device = *assets->device;
     std::iota(named.begin(), named.end(), 0);
     const auto infinite = std::ranges::stable_partition(named, [&](int32_t i) { return is_finite(scene.lights[i]); });
@@ -68,9 +69,10 @@ LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scen
     surface_count = uint32_t(assets->light_owners.size());
     finite_count = surface_count + uint32_t(named.size() - infinite.size());
     changes = assets->emitters_change;
+    Identities identities;
     for (const int32_t index : named) {
         const Light& light = scene.lights[index];
-        identities_.emplace_back(light.name, light.type);
+        identities.emplace_back(light.name, light.type);
         changes |= light.node == Light::on_camera || scene.node_moves(light.node) || light.strength.moves() ||
                    light.position.moves() || light.direction.moves();
         const std::pair key{light.texture, light.layout};
@@ -78,25 +80,44 @@ LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scen
         const bool known = earlier != nullptr && earlier->assets == assets && earlier->sky_tables.contains(key);
         sky_tables[key] = known ? earlier->sky_tables.at(key) : std::make_shared<SkyTable>(device, scene, light);
     }
+    const bool same = earlier != nullptr && earlier->assets == assets && *earlier->identities_ == identities;
+    identities_ = same ? earlier->identities_ : std::make_shared<const Identities>(std::move(identities));
+    shape_tree(scene, same && (!changes || earlier->epoch == epoch) ? earlier : nullptr);
+}
 
-    // The tree's shape comes from time 0, so that it does not depend on which instant is rendered first.
-    const Buffer<LightRecord> on_surfaces(device, surface_count);
-    write_surface_records(*assets, assets->view, on_surfaces.data());
-    std::vector<LightRecord> records = on_surfaces.download();
+void LightPlan::shape_tree(const Scene& scene, const LightPlan* earlier) {
+    Device& device = *assets->device;
     std::vector<LightRecord> others;
-    make_named_records(scene, *this, 0, scene.camera_to_world(scene.camera, 0), others);
+    make_named_records(scene, *this, epoch, scene.camera_to_world(scene.camera, epoch), others);
+    std::vector<Vec3> positions(others.size());
+    std::ranges::transform(others, positions.begin(), &LightRecord::position);
+    if (earlier != nullptr) {
+        // After an edit, a refit serves until an eighth of the lights have left the places that shaped the tree.
+        size_t moved = 0;
+        for (size_t i = 0; i < positions.size(); ++i)
+            moved += positions[i] == earlier->shape->named_positions[i] ? 0 : 1;
+        shape = earlier->shape;
+        if (8 * moved <= finite_count) return;
+    }
+    const Buffer<Placement> placements(device, assets->moving_placements(scene, epoch));
+    SceneView view = assets->view;
+    view.moving_placements = placements.data();
+    const Buffer<LightRecord> on_surfaces(device, surface_count);
+    write_surface_records(*assets, view, on_surfaces.data());
+    std::vector<LightRecord> records = on_surfaces.download();
     records.insert(records.end(), others.begin(), others.end());
-    topology = build_light_topology(std::span(records).first(finite_count));
-    slots = Buffer<uint32_t>(device, topology.slots);
+    LightTopology topology = build_light_topology(std::span(records).first(finite_count));
+    Buffer<uint32_t> slots(device, topology.slots);
+    shape = std::make_shared<const Shape>(std::move(topology), std::move(slots), std::move(positions));
 }
 
 std::vector<int32_t> LightPlan::indices_in(const LightPlan& other) const {
     std::unordered_map<std::string_view, size_t> by_name;
-    for (size_t i = 0; i < other.identities_.size(); ++i) by_name.try_emplace(other.identities_[i].first, i);
+    for (size_t i = 0; i < other.identities_->size(); ++i) by_name.try_emplace((*other.identities_)[i].first, i);
     std::vector<int32_t> indices;
-    for (const auto& identity : identities_) {
+    for (const auto& identity : *identities_) {
         const auto found = by_name.find(identity.first);
-        const bool same = found != by_name.end() && other.identities_[found->second] == identity;
+        const bool same = found != by_name.end() && (*other.identities_)[found->second] == identity;
         indices.push_back(same ? int32_t(surface_count + found->second) : -1);
         // The map must be one to one, even if names repeat.
         if (found != by_name.end()) by_name.erase(found);
@@ -107,7 +128,7 @@ std::vector<int32_t> LightPlan::indices_in(const LightPlan& other) const {
 LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std::move(light_plan)) {
     Device& device = *plan->assets->device;
     records_ = Buffer<LightRecord>(device, plan->surface_count + plan->named.size());
-    nodes_ = Buffer<LightNode>(device, plan->topology.nodes);
+    nodes_ = Buffer<LightNode>(device, plan->shape->topology.nodes);
     node_bounds_ = Buffer<LightBounds>(device, nodes_.size());
     const auto infinite_count = uint32_t(records_.size()) - plan->finite_count;
     skies_ = Buffer<SkyView>(device, infinite_count);
@@ -116,7 +137,7 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
            plan->finite_count,
            infinite_count,
            nodes_.data(),
-           plan->slots.data(),
+           plan->shape->slots.data(),
            skies_.data(),
            0,
            infinite_cdf_.data(),
@@ -136,8 +157,7 @@ void LightTables::update(const Scene& scene, const SceneView& view, double time,
         double irradiance = named_[i].brightness;
         if (light.type == Light::Type::environment) {
             const SkyTable& table = *plan->sky_tables.at({light.texture, light.layout});
-            const Eigen::Matrix3d axes =
-                (light_space(scene, light, time, camera).linear() * light.orientation).colwise().normalized();
+            const Eigen::Matrix3d axes = light_space(scene, light, time, camera).rotation() * light.orientation;
             named_[i].owner = int32_t(irradiances.size());
             skies[irradiances.size()] = {{to_vec3(axes.col(0)), to_vec3(axes.col(1)), to_vec3(axes.col(2))},
                                          light.layout,
@@ -164,7 +184,7 @@ void LightTables::update(const Scene& scene, const SceneView& view, double time,
     filled_ = true;
     SceneView lit = view;
     lit.lights = set;
-    const std::vector<uint32_t>& starts = plan->topology.level_starts;
+    const std::vector<uint32_t>& starts = plan->shape->topology.level_starts;
     for (size_t level = starts.size() - 1; level-- > 0;) {
         launch(*assets.device, "lights", {starts[level + 1] - starts[level]},
                LightRefitPass{lit, nodes_.data(), node_bounds_.data(), starts[level]});

@@ -33,6 +33,7 @@ FrameSeed mix_seed(uint64_t seed, uint32_t frame) {
 struct Totals {
     int64_t frames = 0;
     double seconds = 0;
+    double update_seconds = 0;  ///< the part that brought the scene to its time
     uint64_t rays = 0;
     std::map<std::string, double> pass_seconds;
 };
@@ -111,6 +112,7 @@ void Renderer::render(double time, const Budget& budget, const Progress& progres
     if (!state.timeline.shows(time)) {
         state.empty_image();
         state.charge(state.image, [&] { state.timeline.move_to(time); });
+        state.image.update_seconds = state.image.seconds;
     }
     const double seconds_before = state.image.frames > 0 ? state.image.seconds : 0;
     for (int64_t done = 0, batch = 1;;) {
@@ -209,6 +211,7 @@ Json Renderer::stats() const {
     return {{"frames", state.image.frames},
             {"next_frame", state.next_frame},
             {"render_seconds", state.image.seconds},
+            {"update_seconds", state.image.update_seconds},
             {"history_frames", state.history.frames},
             {"history_seconds", state.history.seconds},
             {"load_seconds", state.stage->load_seconds},

@@ -37,6 +37,15 @@ void Settings::refuse(const std::string& name, const std::string& cause) const {
     throw InputError("{}: setting '{}': {}", owner_, name, cause);
 }
 
+void Settings::needs(const std::string& prefix, bool condition, const std::string& what) const {
+    if (condition) return;
+    for (const Json& declaration : declarations_) {
+        const std::string name = declaration["name"];
+        if (name.starts_with(prefix) && resolved_[name] != preset_.value(name, declaration["default"]))
+            refuse(name, "it does nothing without " + what);
+    }
+}
+
 const Json& Settings::declare(Json declaration) {
     const std::string name = declaration["name"];
     resolved_[name] = given_.contains(name) ? given_[name] : preset_.value(name, declaration["default"]);

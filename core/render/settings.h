@@ -34,6 +34,9 @@ public:
 
     /// Throws InputError, for a combination of values that makes no sense.
     [[noreturn]] void refuse(const std::string& name, const std::string& cause) const;
+    /// Unless `condition` holds, refuses any setting that starts with `prefix` and was given another value than its
+    /// default, since it would do nothing. Call it after declaring them.
+    void needs(const std::string& prefix, bool condition, const std::string& what) const;
     /// Throws InputError if a given key was never declared.
     void reject_unknown() const;
 

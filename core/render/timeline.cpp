@@ -30,7 +30,7 @@ bool Timeline::shows(double time) const {
 
 void Timeline::move_to(double time) {
     if (!std::isfinite(time)) throw InputError("time: {} is not a finite number of seconds", time);
-    const std::shared_ptr<const LightPlan> plan = stage_->refresh();
+    const std::shared_ptr<const LightPlan> plan = stage_->refresh(time);
     const CameraView view = camera_view(time, plan->assets->origin);
     const int next = rendered_ == 0 ? 1 : 0;
     current_ = rendered_;  // which stays valid if the update throws
@@ -43,7 +43,7 @@ void Timeline::move_to(double time) {
     linked_ = earlier != nullptr && earlier->assets == plan->assets;
     to_previous_ = {};
     from_previous_ = {};
-    if (linked_ && earlier != plan.get()) {
+    if (linked_ && !earlier->has_same_lights(*plan)) {
         // One entry more than there are lights, since a null map means that nothing changed.
         const auto upload = [&](std::vector<int32_t> indices) {
             indices.push_back(-1);

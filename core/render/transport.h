@@ -31,12 +31,15 @@ RESTIR_HD_CALL float transparency_at(const SceneView& scene, SurfacePoint point,
     return 1 - opacity_at(scene, point);
 }
 
-/// A straight piece of a path, on its way to the next vertex. Crossing a surface only raises `ray.t_min`.
+/// A straight piece of a path, on its way to the next vertex.
 struct Segment {
-    Ray ray;
-    MediumStack media;
+    static constexpr int max_crossings = 4096;
 
-    /// What the medium lets through between the last crossing and `t`.
+    Ray ray;  ///< from the last surface that it crossed
+    MediumStack media;
+    int32_t crossings = 0;
+
+    /// What the medium lets through up to `t`.
     RESTIR_HD Rgb transmittance(const SceneView& scene, float t) const {
         return media.transmittance(scene.media, t - ray.t_min);
     }
@@ -44,7 +47,16 @@ struct Segment {
     RESTIR_HD void cross(const SceneView& scene, const Hit& hit, const Surface& surface) {
         const InstanceView& instance = scene.instances[hit.point.instance];
         media = media.across(scene.media, instance.inside, instance.outside, dot(surface.normal, ray.direction) < 0);
-        ray.t_min = just_beyond(hit.t);
+        const Vec3 origin = surface.origin_toward(ray.direction);
+        if (ray.t_max < far_away) {
+            // It must still end where it did, just clear of a light.
+            const Vec3 rest = ray.origin - origin + ray.direction * ray.t_max;
+            ray.t_max = max(dot(rest, ray.direction), 0.0F);
+            ray.direction = ray.t_max > 0 && ray.t_max < 1e18F ? normalize_or(rest, ray.direction) : ray.direction;
+        }
+        ray.origin = origin;
+        ray.t_min = 0;
+        if (++crossings >= max_crossings) ray.t_max = 0;
     }
 };
 
@@ -119,12 +131,13 @@ RESTIR_HD bool is_culled(const InstanceView& instance, const Surface& surface, V
 }
 
 /// Decides the null lobe: whether a path goes on past this hit undeflected, at no cost in bounces. The number that
-/// decides belongs to the path, its bounce and the primitive.
+/// decides belongs to the path, its bounce and the crossing.
 RESTIR_HD bool passes_through(const SceneView& scene, const SurfacePoint& point, const Segment& segment, SampleKey key,
                               int bounce) {
     if (!scene.instances[point.instance].see_through) return false;
-    const uint32_t place = hash(hash(uint32_t(point.instance), point.primitive), float_bits(segment.ray.t_min));
-    return RandomStream(key, hash(place, uint32_t(bounce))).next() < transparency_at(scene, point, segment.media);
+
+    return RandomStream(key, hash(uint32_t(segment.crossings) + 1, uint32_t(bounce))).next() <
+           transparency_at(scene, point, segment.media);
 }
 
 /// The light that a hit lies on, if any.

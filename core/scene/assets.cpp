@@ -10,7 +10,7 @@
 namespace restir {
 namespace {
 
-constexpr double max_coordinate = 1e12;  // cubes of lengths must fit a float
+constexpr double max_coordinate = 1e9;  // fourth powers of lengths must fit a float
 
 /// The point of the scene's bounds that is nearest to the camera.
 Vector choose_origin(const Scene& scene, const Eigen::AlignedBox3d& bounds) {
@@ -53,6 +53,20 @@ std::span<const Triangle> triangles_of(const Mesh& mesh) {
 
 bool emits(const Instance& instance) { return !is_black(instance.emission.radiance.value); }
 
+/// The normal on the front of a mesh that lies in one plane; else zero.
+Vec3 common_normal(const Mesh& mesh) {
+    Vec3 common{};
+    for (const auto& [a, b, c] : mesh.triangles) {
+        Vec3 normal =
+            normalize_or(cross(mesh.positions[b] - mesh.positions[a], mesh.positions[c] - mesh.positions[a]), {});
+        if (is_black(normal)) continue;
+        if (!mesh.normals.empty()) normal = facing(normal, mesh.normals[a] + mesh.normals[b] + mesh.normals[c]);
+        if (is_black(common)) common = normal;
+        if (dot(normal, common) < 0.9999F) return {};
+    }
+    return common;
+}
+
 }  // namespace
 
 SceneAssets::SceneAssets(const Scene& scene, std::shared_ptr<Device> owner)
@@ -78,6 +92,7 @@ SceneAssets::SceneAssets(const Scene& scene, std::shared_ptr<Device> owner)
         arrays.second_uvs = store_.share(mesh->second_uvs);
         arrays.tangents = store_.share(mesh->tangents);
         arrays.colors = store_.share(mesh->colors);
+        outlines_.push_back({mesh_bounds(*mesh), common_normal(*mesh)});
     }
 
     const std::vector<bool> flatten = meshes_to_flatten(scene);
@@ -116,20 +131,52 @@ SceneAssets::SceneAssets(const Scene& scene, std::shared_ptr<Device> owner)
     view.bvh = top_level_->refit(view, {});
 }
 
-Placement SceneAssets::placement(const Scene& scene, const Instance& instance, double time) const {
+Transform SceneAssets::pose(const Scene& scene, const Instance& instance, double time) const {
     Transform to_world = Eigen::Translation3d(-origin) * scene.node_to_world(instance.node, time) * instance.transform;
+    const Outline outline =
+        instance.shape == ShapeType::mesh
+            ? outlines_[instance.mesh]
+            : Outline{unit_bounds(instance.shape), {0, 0, instance.shape == ShapeType::disk ? 1.0F : 0.0F}};
+    if (is_black(outline.normal)) return to_world;
+    // A flat object may have a scale of zero on the axis that it does not use.
     auto axes = to_world.linear();
-    if (instance.shape == ShapeType::disk && axes.col(2).isZero(0))
-        axes.col(2) = axes.col(0).cross(axes.col(1)).normalized();
+    for (int i = 0; i < 3; ++i) {
+        if (outline.bounds.low[i] == 0 && outline.bounds.high[i] == 0 && axes.col(i).isZero(0)) {
+            axes.col(i) = axes.col((i + 1) % 3).cross(axes.col((i + 2) % 3)).normalized();
+        }
+    }
+    // Shadow rays reach a panel that is flush with a ceiling, so other rays must too. It moves a few roundings forward.
+    if (emits(instance) && !instance.emission.two_sided && axes.determinant() != 0) {
+        const Vector front = (Eigen::Matrix3d(axes).inverse().transpose() * to_vector(outline.normal)).normalized();
+        const double size =
+            (to_world * to_vector(outline.bounds.center())).norm() + (axes * to_vector(outline.bounds.size())).norm();
+        to_world.translation() += front * (instance.flipped ? -size : size) * 0x1p-19;
+    }
+    return to_world;
+}
+
+Placement SceneAssets::placement(const Scene& scene, const Instance& instance, double time) const {
+    const Transform to_world = pose(scene, instance, time);
     if (!(to_world.matrix().cwiseAbs().maxCoeff() < max_coordinate)) {
         throw InputError("{}: at {} s, the transform of '{}' is past the limit of {:g}", scene.name(), time,
                          instance.name, max_coordinate);
     }
-    // What has been flattened to nothing has no inverse. No ray finds it through this one.
+    // What has been flattened to nothing has no inverse. Unless it is a still mesh, no ray finds it, so it must not
+    // emit.
     const Transform inverse = to_world.inverse();
     const bool invertible = inverse.matrix().allFinite() && inverse.matrix().cwiseAbs().maxCoeff() < 1e18;
+    const bool hidden = !invertible && (instance.shape != ShapeType::mesh || scene.node_moves(instance.node));
     return {to_affine(to_world), invertible ? to_affine(inverse) : Affine{{}, {}, {}, {}},
-            to_vec3(instance.emission.scale.at(time))};
+            hidden ? Rgb{} : to_vec3(instance.emission.scale.at(time))};
+}
+
+std::vector<Placement> SceneAssets::moving_placements(const Scene& scene, double time) const {
+    std::vector<Placement> placements(movers.size());
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, movers.size(), 256), [&](const auto& range) {
+        for (size_t i = range.begin(); i < range.end(); ++i)
+            placements[i] = placement(scene, scene.instances[movers[i].instance], time);
+    });
+    return placements;
 }
 
 InstanceView SceneAssets::describe(const Scene& scene, const Instance& instance, bool flat) {
@@ -175,11 +222,10 @@ GeometryInput SceneAssets::gather_geometry(const Scene& scene, std::vector<Insta
             if (mesh.triangles.empty()) continue;
             object.mesh = int32_t(copies.size());
             if (flat.flat) {
-                copies.push_back({&mesh, Eigen::Translation3d(-origin) * scene.node_to_world(instance.node, 0) *
-                                             instance.transform});
+                copies.push_back({&mesh, pose(scene, instance, 0)});
             } else {
                 if (!prototypes.contains(instance.mesh)) {
-                    prototypes[instance.mesh] = {object.mesh, mesh_bounds(mesh)};
+                    prototypes[instance.mesh] = {object.mesh, outlines_[instance.mesh].bounds};
                     copies.push_back({&mesh, Transform::Identity()});
                 }
                 std::tie(object.mesh, object.own_bounds) = prototypes[instance.mesh];

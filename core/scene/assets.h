@@ -30,10 +30,17 @@ public:
     /// The instance of each light on a surface.
     Buffer<int32_t> light_owners;
 
-    Placement placement(const Scene& scene, const Instance& instance, double time) const;
+    std::vector<Placement> moving_placements(const Scene& scene, double time) const;
     std::unique_ptr<TopLevel> make_top_level() const { return geometry_->make_top_level(); }
 
 private:
+    struct Outline {
+        Box bounds;
+        Vec3 normal;  ///< of a flat shape; else zero
+    };
+
+    Transform pose(const Scene& scene, const Instance& instance, double time) const;
+    Placement placement(const Scene& scene, const Instance& instance, double time) const;
     InstanceView describe(const Scene& scene, const Instance& instance, bool flat);
     GeometryInput gather_geometry(const Scene& scene, std::vector<InstanceView>& instances);
 
@@ -43,6 +50,7 @@ private:
     std::vector<std::vector<Vec3>> positions_;
     ArrayStore store_;
     std::vector<InstanceView> mesh_views_;
+    std::vector<Outline> outlines_;
     int highest_priority_ = 0;
     std::unique_ptr<Geometry> geometry_;
     std::unique_ptr<TopLevel> top_level_;

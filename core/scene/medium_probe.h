@@ -24,10 +24,11 @@ struct MediumProbePass {
         for (int i = 0; i < max_crossings && shift < 64; ++i) {
             const Hit hit = rays.closest(scene, ray);
             if (!hit.point.exists()) break;
-            ray.t_min = just_beyond(hit.t);
+            const Surface surface = surface_at(scene, hit.point);
+            ray.origin = surface.origin_toward(ray.direction);
             const int32_t medium = scene.instances[hit.point.instance].inside;
             if (medium == none || !scene.media[medium].nested) continue;
-            if (dot(surface_at(scene, hit.point).normal, ray.direction) < 0) {
+            if (dot(surface.normal, ray.direction) < 0) {
                 entered = entered.with(medium);
             } else if (entered.without(medium).entries != entered.entries) {
                 entered = entered.without(medium);

@@ -26,9 +26,6 @@ struct Hit {
     float t = 0;
 };
 
-/// The `t_min` that takes a ray past its hit at `t`.
-RESTIR_HD float just_beyond(float t) { return t * (1 + 0x1p-19F) + 1e-30F; }
-
 /// Every instance is of one of the first two kinds, and a query names the kinds that it looks for.
 enum RayMask : uint8_t {
     solid_surfaces = 1,

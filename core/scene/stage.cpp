@@ -1,7 +1,5 @@
 #include "core/scene/stage.h"
 
-#include <tbb/parallel_for.h>
-
 #include <chrono>
 
 #include "core/device/launch.h"
@@ -12,17 +10,19 @@ namespace restir {
 Stage::Stage(std::shared_ptr<const Scene> host_scene, std::shared_ptr<Device> target)
     : device(std::move(target)), scene(std::move(host_scene)) {
     const auto start = std::chrono::steady_clock::now();
-    refresh();
+    refresh(0);
     device->take_usage();
     load_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::shared_ptr<const LightPlan> Stage::refresh() {
+std::shared_ptr<const LightPlan> Stage::refresh(double time) {
+    const double epoch = std::round(time);
     const bool same_assets = plan_ && plan_->assets->revision == scene->content_revision;
-    if (same_assets && plan_->revision == scene->lights_revision) return plan_;
+    if (same_assets && plan_->revision == scene->lights_revision && (!plan_->changes || plan_->epoch == epoch))
+        return plan_;
     device->run_on_host([&] {
         auto assets = same_assets ? plan_->assets : std::make_shared<const SceneAssets>(*scene, device);
-        auto plan = std::make_shared<const LightPlan>(*scene, assets, plan_.get());
+        auto plan = std::make_shared<const LightPlan>(*scene, assets, epoch, plan_.get());
         auto lights = plan->changes ? nullptr : std::make_shared<LightTables>(plan);
         if (lights) lights->update(*scene, assets->view, 0, Transform::Identity());
         still_lights_ = std::move(lights);
@@ -33,7 +33,7 @@ std::shared_ptr<const LightPlan> Stage::refresh() {
 
 void Snapshot::update(Stage& stage, double time, const CameraView& camera, const Transform& camera_to_world,
                       int32_t camera_medium) {
-    const std::shared_ptr<const LightPlan> plan = stage.refresh();
+    const std::shared_ptr<const LightPlan> plan = stage.refresh(time);
     Device& device = *stage.device;
     if (assets_ != plan->assets) {
         top_level_.reset();
@@ -63,12 +63,7 @@ void Snapshot::update(Stage& stage, double time, const CameraView& camera, const
 
 void Snapshot::move_instances(const Scene& scene, double time) {
     const std::vector<SceneAssets::Mover>& movers = assets_->movers;
-    std::vector<Placement> placements(movers.size());
-    tbb::parallel_for(tbb::blocked_range<size_t>(0, movers.size(), 256), [&](const auto& range) {
-        for (size_t i = range.begin(); i < range.end(); ++i) {
-            placements[i] = assets_->placement(scene, scene.instances[movers[i].instance], time);
-        }
-    });
+    const std::vector<Placement> placements = assets_->moving_placements(scene, time);
     placements_.ensure(*assets_->device, placements.size());
     placements_.upload(placements);
     view_.moving_placements = placements_.data();

@@ -10,8 +10,8 @@ class Stage {
 public:
     Stage(std::shared_ptr<const Scene> host_scene, std::shared_ptr<Device> target);
 
-    /// Rebuilds whatever edits have outdated, and returns the current plan, which holds the assets.
-    std::shared_ptr<const LightPlan> refresh();
+    /// Rebuilds whatever edits have outdated, and returns the plan for this time, which holds the assets.
+    std::shared_ptr<const LightPlan> refresh(double time);
     /// The plan's tables, if they never change; else null.
     std::shared_ptr<LightTables> still_lights() const { return still_lights_; }
 

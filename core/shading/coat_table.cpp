@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "core/shading/lobe.h"
+#include "core/shading/coated_metal.h"
 
 namespace restir {
 namespace {
@@ -76,7 +76,15 @@ std::vector<float> build_coat_tables(std::span<Material> materials) {
             rows.push_back(coat);
         }
     }
-    std::vector<float> tables(rows.size() * CoatRow::size);
+    std::vector<const Material*> metals;
+    for (Material& material : materials) {
+        if (material.type != MaterialType::coated_conductor) continue;
+        material.coat_table = int32_t(rows.size() + metals.size()) * CoatRow::size;
+        metals.push_back(&material);
+    }
+    std::vector<float> tables((rows.size() + metals.size()) * CoatRow::size);
+    tbb::parallel_for(size_t(0), metals.size(),
+                      [&](size_t i) { fit_coated_metal(*metals[i], &tables[metals[i]->coat_table]); });
     tbb::parallel_for(size_t(0), rows.size(), [&](size_t i) { fill_row(rows[i], &tables[i * CoatRow::size]); });
     return tables;
 }

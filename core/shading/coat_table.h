@@ -7,7 +7,7 @@
 
 namespace restir {
 
-/// Integrates the rows (see CoatRow) of every coated diffuse material, and sets each one's `coat_table`.
+/// Integrates the rows (see CoatRow) of every coated material, and sets each one's `coat_table`.
 std::vector<float> build_coat_tables(std::span<Material> materials);
 
 }  // namespace restir

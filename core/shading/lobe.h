@@ -33,7 +33,7 @@ enum class LobeType : uint8_t {
     translucent,       ///< `color`/π, to the other side
     specular,          ///< facets that reflect `color` · (F + S)
     conductor,         ///< facets that reflect `color` · Fresnel(`a` + i`b`)
-    coated_conductor,  ///< … under a smooth coat of index `eta` and optical depth `scale`
+    coated_conductor,  ///< … under a smooth coat of index `eta` and optical depth `scale`, times `coat` at wi
     glass,             ///< facets that reflect `color` · F and refract `a` · (1 − F)
     sheet,             ///< `specular`, mirrored to the other side
     burley_coat,       ///< Burley's clearcoat, as Mitsuba scales it
@@ -164,7 +164,8 @@ RESTIR_HD BsdfValue evaluate_lobe(const Lobe& lobe, Vec3 wo, Vec3 wi) {
     const Vec3 h = normalize(wo + wi);
     const float shown = lobe.facets.shown_area(wo);
     const float pdf = lobe.facets.density(h) / (4 * shown);
-    return {facet_color(lobe, dot(wo, h)) * (pdf * lobe.facets.unshadowed(wo, shown, wi)), pdf};
+    const float trapped = lobe.type == LobeType::coated_conductor ? lobe.coat.transmittance(wi.z) : 1;
+    return {facet_color(lobe, dot(wo, h)) * (pdf * lobe.facets.unshadowed(wo, shown, wi) * trapped), pdf};
 }
 
 /// `u_split` chooses between a glass lobe's reflection and refraction.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/shading/bsdf.h"
+#include "core/shading/coated_metal.h"
 #include "core/shading/relief.h"
 
 namespace restir {
@@ -123,11 +124,7 @@ struct LobeBuilder {
     }
 
     RESTIR_HD Rgb extinction(const Material& material) const {
-        const Rgb k = rgb(material.k);
-        if (!material.k_is_reflectance) return k;
-        const Rgb r = min(k, splat(0.9999F));
-        const Rgb ratio = r / (splat(1) - r);
-        return Rgb{sqrtf(ratio.x), sqrtf(ratio.y), sqrtf(ratio.z)} * 2;
+        return material.k_is_reflectance ? extinction_for(rgb(material.k)) : rgb(material.k);
     }
 
     RESTIR_HD void add_conductor(const Material& material) {
@@ -155,19 +152,16 @@ struct LobeBuilder {
         keep(mean(lobe.color) * coat.transmittance(0.67F));
     }
 
-    /// Exact if both layers are smooth. Refraction widens the metal's lobe by the coat's index, and a rough coat blurs
-    /// it on the way in and on the way out (Belcour 2018).
+    /// Exact if both layers are smooth. Otherwise its table gives it the right albedo.
     RESTIR_HD void add_coated_conductor(const Material& material) {
         const Microfacets coat = facets(material, material.coat_roughness, material.coat_roughness);
         add_facets(LobeType::specular, splat(1), coat, {}, {}, 1, material.ior);
-        Microfacets metal = facets(material);
-        const float blur = 0.5F * square((material.ior - 1) * coat.alpha.x);
-        const auto widened = [&](float alpha) {
-            return min(sqrtf(square(material.ior * alpha) + blur), max(alpha, 1.0F));
-        };
-        metal.alpha = usable_alpha({widened(metal.alpha.x), widened(metal.alpha.y)});
-        add_facets(LobeType::coated_conductor, rgb(material.specular_color), metal, rgb(material.eta) / material.ior,
-                   extinction(material) / material.ior, material.thickness, material.ior);
+        const Microfacets metal = seen_through_coat(facets(material), coat, material.ior);
+        const CoatRow row = lobes[count].coat = {scene.coat_tables + material.coat_table};
+        add_facets(LobeType::coated_conductor,
+                   rgb(material.specular_color) * (metal.is_smooth() ? 1 : row.transmittance(cosine())), metal,
+                   rgb(material.eta) / material.ior, extinction(material) / material.ior, material.thickness,
+                   material.ior);
     }
 
     RESTIR_HD void add_thin_dielectric(const Material& material) {

@@ -40,12 +40,15 @@ struct TriangleEdges {
 
     RESTIR_HD Vec3 at(Vec2 uv) const { return corner + first * uv.x + second * uv.y; }
 
-    /// Bounds the rounding of a point on it and of a ray test against it. The second term is for slivers, whose normal
-    /// is less exact by their aspect ratio.
-    RESTIR_HD float epsilon(float double_area) const {
-        const float extent = max_component(max(abs(first), abs(second)));
-        const float aspect = min(extent * extent / double_area, 2048.0F);
-        return (max_component(abs(corner)) + extent) * 0x1p-20F + extent * aspect * 0x1p-23F;
+    /// Bounds, along its unit `normal`, the rounding of a point on it and of a ray test against it. The second term is
+    /// the error of the normal itself, which is large for slivers. Both vanish for a huge floor that is level.
+    RESTIR_HD float epsilon(Vec3 normal, float double_area) const {
+        const Vec3 a = abs(first);
+        const Vec3 b = abs(second);
+        const Vec3 reach = max(a, b);
+        const Vec3 products{a.y * b.z + a.z * b.y, a.z * b.x + a.x * b.z, a.x * b.y + a.y * b.x};
+        const float tilt = min(dot(products, reach) / double_area, 2048 * max_component(reach));
+        return dot(abs(normal), abs(corner) + reach) * 0x1p-20F + tilt * 0x1p-23F + max_component(reach) * 0x1p-32F;
     }
 };
 
@@ -57,17 +60,19 @@ RESTIR_HD TriangleEdges triangle_edges(const SceneView& scene, const InstanceVie
     return {to_world.point(edges.corner), to_world.vector(edges.first), to_world.vector(edges.second)};
 }
 
-/// Bounds the rounding of a point, or of a ray test, that goes through `to_world` from a point of size `reach`.
-RESTIR_HD float placement_epsilon(const Affine& to_world, float reach) {
-    return max_component(abs(to_world.origin) + (abs(to_world.x) + abs(to_world.y) + abs(to_world.z)) * reach) *
-           0x1p-20F;
+/// The same bound for going through `to_world`, from a point whose coordinates are within `reach`.
+RESTIR_HD float placement_epsilon(const Affine& to_world, Vec3 normal, Vec3 reach) {
+    const Vec3 sizes =
+        abs(to_world.origin) + abs(to_world.x) * reach.x + abs(to_world.y) * reach.y + abs(to_world.z) * reach.z;
+    return dot(abs(normal), sizes) * 0x1p-20F + max_component(sizes) * 0x1p-32F;
 }
 
 RESTIR_HD_CALL Surface shape_surface(const SceneView& scene, const InstanceView& instance, Vec2 coordinates) {
     const Placement& placement = scene.placement(instance);
     const ShapePoint point = shape_point(instance.shape, coordinates);
     const Vec3 normal = normalize(placement.to_object.transposed(point.normal)) * (instance.flipped ? -1.0F : 1.0F);
-    return {placement.to_world.point(point.position), placement_epsilon(placement.to_world, 1), normal, normal};
+    return {placement.to_world.point(point.position), placement_epsilon(placement.to_world, normal, splat(1)), normal,
+            normal};
 }
 
 RESTIR_HD Surface surface_at(const SceneView& scene, const SurfacePoint& point) {
@@ -79,15 +84,16 @@ RESTIR_HD Surface surface_at(const SceneView& scene, const SurfacePoint& point) 
     const float double_area = max(length(across), 1e-30F);
     Vec3 normal = double_area > 1e-18F ? across / double_area : normalize_or(across * 1e18F, {0, 0, 1});
     Vec3 smooth = instance.normals != nullptr ? interpolate(instance.normals, corners, point.uv) : splat(0);
-    float epsilon = edges.epsilon(double_area);
+    float epsilon = edges.epsilon(normal, double_area);
     if (instance.rotated) {
         const Placement& placement = scene.placement(instance);
         smooth = placement.to_object.transposed(smooth);
         if (placement.to_world.determinant() < 0) normal = -normal;
     }
     if (!instance.flat) {
-        const float reach = max_component(abs(instance.positions[corners.a]));
-        epsilon += placement_epsilon(scene.placement(instance).to_world, reach);
+        const Vec3 reach = max(abs(instance.positions[corners.a]),
+                               max(abs(instance.positions[corners.b]), abs(instance.positions[corners.c])));
+        epsilon += placement_epsilon(scene.placement(instance).to_world, normal, reach);
     }
     smooth = normalize_or(smooth, normal) * (instance.flipped ? -1.0F : 1.0F);
     return {edges.at(point.uv), epsilon, facing(normal, smooth), smooth};

@@ -45,7 +45,7 @@ def same_picture(file: Path, device: str) -> tuple[bool, str]:
         images.append(renderer.image.clip(max=10))
     between_devices, between_seeds = (float(np.abs(other - images[0]).mean()) for other in images[1:])
     passed = images[0].max() > 0 and between_devices <= 0.25 * between_seeds + 1e-5 * images[0].mean()
-    return passed, f"devices differ by {between_devices:.2g}, seeds by {between_seeds:.2g}"
+    return bool(passed), f"devices differ by {between_devices:.2g}, seeds by {between_seeds:.2g}"
 
 
 def main() -> int:

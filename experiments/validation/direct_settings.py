@@ -164,10 +164,8 @@ def main() -> int:
         stack = case_stack(case, 2048, options.device)
         result = bias_test(stack, reference)
         failures += not is_flagged(case)
-        print(
-            f"flagged: {name:60} mean {result.difference:+.2%} ± {result.half_width:.2%}, worst block {worst_block(stack, reference):+.1%}",
-            flush=True,
-        )
+        mean = f"mean {result.difference:+.2%} ± {result.half_width:.2%}"
+        print(f"flagged: {name:60} {mean}, worst block {worst_block(stack, reference):+.1%}", flush=True)
     return 1 if failures else 0
 
 

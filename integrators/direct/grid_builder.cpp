@@ -19,7 +19,7 @@ GridBuilder::GridBuilder(Settings& settings)
       slots_(declare_pool_size(settings, "grid.slots", 256, "Light samples in each cell.")),
       candidates_(settings.integer("grid.candidates", 2, 1, 64, "Draws that each slot is resampled from.")),
       cell_size_(settings.number("grid.cell_size", 0, 0, 1e12,
-                                 "The side of a cube, or the radius of the first shell, in a grid that follows the "
+                                 "The side of a cube, or the radius at which shells start, in a grid that follows the "
                                  "camera. 0 fits the grid to the scene.")),
       jitter_(settings.number("grid.jitter", 0.5, 0, 2, "The width, in cells, of the random offset of a lookup.")),
       history_(
@@ -38,12 +38,12 @@ GridLayout GridBuilder::lay_out(const SceneView& scene) const {
     const Vec3 eye = scene.camera.position;
     const Box& bounds = scene.bounds;
     if (type_ == GridLayout::Type::shells) {
-        // Cells are about as deep as they are wide, and the shells span distances of about 1 to 100.
+        // Cells are about as deep as they are wide, and the shells span distances of about 1 to 2,500.
         const int squares = (resolution_ + 1) / 2;
-        const int shells = 3 * squares;
+        const int shells = 5 * squares;
         const float growth = pi / 2 / float(squares);
         const float furthest = 1.1F * length(max(abs(bounds.low - eye), abs(bounds.high - eye)));
-        const float first = cell_size_ > 0 ? cell_size_ : max(furthest * expf(-growth * float(shells - 1)), 1e-12F);
+        const float first = cell_size_ > 0 ? cell_size_ : max(furthest * expf(-growth * float(shells)), 1e-12F);
         return {type_, eye, squares, 6 * squares, shells, first, growth, jitter_};
     }
     // A grid that follows the camera moves by whole cells, so that each keeps its history.

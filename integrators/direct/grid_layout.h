@@ -19,7 +19,7 @@ struct GridLayout {
     Type type;
     Vec3 origin;         ///< the lowest corner, or the centre of the shells
     int32_t nx, ny, nz;  ///< with shells: squares along a face, the same for 6 faces, and shells
-    float step;          ///< a cube's side, or the outer radius of the first shell
+    float step;          ///< a cube's side, or the radius at which the shells start
     float growth;        ///< the logarithm of the ratio between successive radii
     float jitter;        ///< a lookup moves by up to half of this many cells
 
@@ -37,7 +37,7 @@ struct GridLayout {
             };
             const int face = 2 * axis + (p[axis] < 0 ? 1 : 0);
             at = {square_of(p[(axis + 1) % 3]), square_of(p[(axis + 2) % 3]) + float(face * nx),
-                  max(1 + logf(length(a)) / growth, 0.0F)};
+                  logf(length(a)) / growth};
         }
         if (!(at.x >= 0 && at.y >= 0 && at.z >= 0 && at.x < float(nx) && at.y < float(ny) && at.z < float(nz)))
             return -1;
@@ -58,8 +58,8 @@ struct GridLayout {
                           2 * (at.y - float(face * nx)) / float(nx) - 1};
         const int axis = face / 2;
         const Vec3 direction = normalize({turned[(3 - axis) % 3], turned[(4 - axis) % 3], turned[(5 - axis) % 3]});
-        const float outer = step * expf(growth * (at.z - 0.5F));
-        const float inner = at.z < 1 ? 0 : step * expf(growth * (at.z - 1.5F));
+        const float outer = step * expf(growth * (at.z + 0.5F));
+        const float inner = step * expf(growth * (at.z - 0.5F));
         const float half_diagonal = sqrtf(square(0.5F * (outer - inner)) + 2 * square(outer / float(nx)));
         return {origin + direction * (0.5F * (inner + outer)), half_diagonal + 0.87F * jitter * size_at(outer)};
     }

@@ -18,6 +18,9 @@ public:
             candidates_.every_light = settings.flag(
                 "every_light", false, "The reference mode: in place of candidates, sample every light at every pixel.");
         if (candidates_.every_light) std::ranges::fill(candidates_.counts, 0);
+        settings.needs("candidates.", !candidates_.every_light, "'every_light' = false");
+        settings.needs("tiles.", candidates_.tiled, "'candidates.source' = 'tiles'");
+        settings.needs("grid.", uses_grid(), "'candidates.grid'");
     }
 
     Integrand integrand() const override { return Integrand::direct; }

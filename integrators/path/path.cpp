@@ -29,6 +29,8 @@ public:
         grid_candidates_ = settings.integer("candidates.grid", 16, 1, 4096,
                                             "Samples from the grid that each light is resampled from.");
         grid_.emplace(settings);
+        for (const char* prefix : {"grid.", "candidates."})
+            settings.needs(prefix, uses_grid_, "'light_sampler' = 'grid'");
     }
 
     Integrand integrand() const override { return integrand_; }

@@ -49,7 +49,7 @@ struct PathPass {
         Rgb radiance;
         uint32_t pixel;
         // Of the last vertex, for MIS.
-        Vec3 receiver_normal;
+        Vec3 receiver_position, receiver_normal;
         float bsdf_pdf;
         float compression;  ///< the product of η², which the throughput has lost and will regain
 
@@ -61,7 +61,8 @@ struct PathPass {
     };
 
     RESTIR_HD State begin(uint32_t pixel) const {
-        return {begin_walk(scene, pixel, seed.key(pixel)), {}, pixel, {}, 0, 1, {}, {}};
+        const Walk walk = begin_walk(scene, pixel, seed.key(pixel));
+        return {walk, {}, pixel, walk.segment.ray.origin, {}, 0, 1, {}, {}};
     }
 
     template <class Rays>
@@ -78,7 +79,7 @@ struct PathPass {
         const auto add = [&](Rgb radiance) { path.radiance += walk.throughput * radiance; };
         const auto add_light = [&](LightPoint light) {
             if (path.bsdf_pdf > 0 && !settings.hit_lights) return;
-            add(weighted_emission(scene, settings.light_sampler, light, {path.ray().origin, path.receiver_normal},
+            add(weighted_emission(scene, settings.light_sampler, light, {path.receiver_position, path.receiver_normal},
                                   path.bsdf_pdf));
         };
         Surface surface;
@@ -105,6 +106,7 @@ struct PathPass {
         path.receiver_normal = receiver_of(vertex).normal;
         path.bsdf_pdf = settings.sample_lights ? sample.solid_angle_pdf : 0;
         walk.segment = vertex.leave(scene, sample.direction);
+        path.receiver_position = path.ray().origin;
         return numbers.roulette() < survival;
     }
 };

@@ -153,6 +153,7 @@ private:
         [[maybe_unused]] typename Domain::Context context;
         if constexpr (Kind == Merge::pairwise) context = step.domain.context(here, storage);
         PairwiseMerge<Sample> merge(own, others, settings.defensive && step.kind != ReuseKind::temporal);
+        const bool discounts = settings.discount && step.kind != ReuseKind::temporal;
         float discounted = own.confidence;
         const bool controls = settings.shading == Shading::control_variate;
         const float fading = controls && step.lists.at(item, 0).is_previous() ? step.domain.fading(here.slot()) : 1;
@@ -177,11 +178,11 @@ private:
                         fading;
             }
             merge.add(other, pair, scale, random.next());
-            if (settings.discount)
+            if (discounts)
                 discounted += other.confidence * min(agreement(other, pair.incoming), agreement(own, pair.outgoing));
         }
         Reservoir<Sample> result = merge.finish(settings.shading, random.next());
-        if (settings.discount) result.confidence = discounted;
+        if (discounts) result.confidence = discounted;
         return result;
     }
 

@@ -7,6 +7,20 @@ ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
         declare_temporal(settings);
         declare_weights(settings);
         declare_spatial(settings);
+        for (const char* name :
+             {"temporal.cap", "temporal.search", "temporal.jitter", "temporal.permutation", "temporal.boiling"}) {
+            settings.needs(name, temporal, "'temporal.enabled' (the 'realtime' preset)");
+        }
+        const bool traces =
+            merge.normalization == Normalization::traced && merge.target_occlusion == Occlusion::ignored;
+        settings.needs("temporal.visibility_shortcut", temporal && traces,
+                       "'temporal.enabled', 'normalization' = 'traced' and 'target_visibility' = false");
+        settings.needs("spatial.skip_young", temporal, "'temporal.enabled' (the 'realtime' preset)");
+        settings.needs("spatial.discount", merge.normalization == Normalization::pairwise && spatial_passes > 0,
+                       "spatial passes under 'normalization' = 'pairwise'");
+        settings.needs("spatial.defensive", merge.normalization == Normalization::pairwise,
+                       "'normalization' = 'pairwise'");
+        settings.needs("visibility_reuse.distance", shade.visibility_age > 0, "'visibility_reuse.age'");
         rate = settings.choice("rate", rate, {"pixel", "checkerboard", "cell"},
                                "Which pixels draw all candidates and take part in reuse: all, half of them in turn, or "
                                "one of each 2×2 cell in turn.");

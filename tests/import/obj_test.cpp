@@ -86,7 +86,8 @@ TEST_CASE("an OBJ scene has an instance for each material") {
     CHECK(material_of(scene, 3).type == MaterialType::metallic_roughness);
     CHECK(material_of(scene, 3).roughness.value.x == 0.3F);
     CHECK(scene.lights.empty());
-    CHECK(scene.notes == std::vector<std::string>{"points and lines are skipped", "no camera: framed automatically"});
+    CHECK(scene.notes == std::vector<std::string>{"points and lines are skipped", "no camera: framed automatically",
+                                                  "lit only by its emissive materials: no sky added"});
     CHECK(scene.files.size() == 3);
 }
 

@@ -151,3 +151,48 @@ def test_overlapping_dielectrics_refract_by_priority():
 def test_camera_inside_glass():
     expected = math.exp(-0.5) * 0.96 * 1.5**2
     assert through([slab({"absorption": 0.5}, 1, -1)], 1, z=0) == pytest.approx([expected] * 3, rel=0.005)
+
+
+@pytest.mark.parametrize("side", [1e3, 1e5])
+def test_a_huge_floor_is_lit_where_it_lies(side):
+    scene = {
+        "camera": {"position": [0.3, 0.2, 0], "target": [0, 0, 0], "fov": 0.01},
+        "objects": [{**FLOOR, "size": side}],
+        "lights": [{"type": "point", "position": [0, 1, 0]}],
+    }
+    assert picture(scene, 1).mean() == pytest.approx(0.5 / math.pi, rel=1e-3)
+
+
+@pytest.mark.parametrize("integrator", ["direct", "restir_di"])
+@pytest.mark.parametrize("shape", ["rectangle", "disk"])
+def test_a_panel_flush_with_the_ceiling_shines_in_full(integrator, shape):
+    ceiling = {"type": "rectangle", "size": 30, **ABOVE, "emission": 0}
+    panel = {"type": shape, **ABOVE, "scale": 4}
+    share = square_form_factor(2, 2) if shape == "rectangle" else 16 / 20
+    assert floor_radiance(integrator, [ceiling, panel]) == pytest.approx([1.5 * share] * 3, rel=0.01)
+
+
+def test_a_moving_panel_may_have_no_thickness():
+    panel = {"type": "rectangle", **ABOVE, "scale": [2, 2, 0], "position": {"keys": [[0, [0, 2, 0]], [1, [1, 2, 0]]]}}
+    assert floor_radiance("direct", [panel]) == pytest.approx([1.5 * square_form_factor(1, 2)] * 3, rel=0.005)
+
+
+def test_a_far_camera_sees_what_lies_just_behind_a_clear_sheet():
+    sheet = {**FLOOR, "size": 2, "position": [0, 0.001, 0], "material": {"opacity": 0}}
+    scene = {
+        "camera": {"type": "orthographic", "extent": 1, "position": [0, 1000, 0], "target": [0, 0, 0], "up": [0, 0, 1]},
+        "objects": [FLOOR, sheet],
+        "lights": [{"type": "distant", "direction": [0, -1, 0]}],
+    }
+    assert picture(scene, 1).mean() == pytest.approx(0.5 / math.pi, rel=1e-3)
+
+
+def test_the_far_side_of_a_two_sided_sphere_takes_no_weight_in_reuse():
+    spin = {"keys": [[0, [0, 0, 0]], [1, [0, 0, 1800]]]}
+    ball = {"type": "sphere", "position": [0, 2, 0], "rotation": spin, "emission": {"radiance": 3, "two_sided": True}}
+    scene = {"camera": {"position": [0.3, 0.2, 0], "target": [0, 0, 0], "fov": 0.01}, "objects": [FLOOR, ball]}
+    settings = {"target_visibility": False, "initial_visibility": False, "candidates.grid": 0, "candidates.local": 1}
+    image = restir.render(
+        scene, integrator="restir_di", settings=settings, size=[128, 128], history=6, spp=1, start=0.5
+    )
+    assert image.mean() == pytest.approx(1.5 / 4, rel=0.03)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from validation.direct_settings import FLAGGED, ROOM, UNBIASED, case_stack, di, is_flagged, judge, reference_stack
 
 import restir
 from restir.testing import bias_test, check_bias
+from validation.direct_settings import FLAGGED, ROOM, UNBIASED, case_stack, di, is_flagged, judge, reference_stack
 
 
 @pytest.fixture(scope="module")

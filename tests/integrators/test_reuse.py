@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from validation.direct_settings import ROOM
 
 import restir
+from validation.direct_settings import ROOM
 
 
 def stepped(settings, frames=4, integrator="restir_di", scene=None, **keys):
@@ -136,6 +136,8 @@ def test_young_neighbours_are_passed_over_by_confidence_alone(room):
         ({"normalization": "pairwize"}, "did you mean 'pairwise'"),
         ({"grid.slots": 12}, "multiple of 8"),
         ({"initial_visibility": False}, "target_visibility"),
+        ({"preset": "offline", "temporal.cap": 5}, "does nothing without 'temporal.enabled'"),
+        ({"tiles.size": 64}, "does nothing without 'candidates.source'"),
         ({"candidates.local": 0, "candidates.grid": 0}, "cannot both be 0"),
     ],
 )

@@ -18,7 +18,7 @@ public:
     }
 
     /// A world position, as kernels see it.
-    Vec3 local(Vec3 world) const { return to_vec3(to_vector(world) - stage->refresh()->assets->origin); }
+    Vec3 local(Vec3 world) const { return to_vec3(to_vector(world) - stage->refresh(0)->assets->origin); }
 
     const std::shared_ptr<Stage> stage;
 

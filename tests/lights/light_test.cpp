@@ -95,7 +95,7 @@ TEST_CASE("a sky is sampled by its density, in both layouts") {
 TEST_CASE("each light sampler chooses with the probability that it reports") {
     Json description = Json::parse(scattered_lights());
     description["lights"].push_back({{"type", "environment"}});
-    description["lights"].push_back({{"type", "distant"}, {"irradiance", 7}});
+    description["lights"].push_back({{"type", "distant"}, {"irradiance", 7}, {"direction", {0, -1, 0}}});
     kit::Staged staged(description.dump());
     const LightSet& lights = staged.at(0.7).lights;
     RandomStream random({1, 1}, 1);
@@ -155,7 +155,7 @@ TEST_CASE("no bound hides a light that can give something, even after a refit") 
 
 TEST_CASE("a grid cell reaches the points that look it up") {
     const GridLayout layouts[] = {{GridLayout::Type::uniform, splat(-8), 8, 8, 8, 2, 0, 1},
-                                  {GridLayout::Type::shells, {1, 0, 0}, 8, 48, 24, 0.15F, pi / 16, 0.5F}};
+                                  {GridLayout::Type::shells, {1, 0, 0}, 8, 48, 40, 0.01F, pi / 16, 0.5F}};
     RandomStream random({3, 3}, 3);
     for (const GridLayout& layout : layouts) {
         int reached = 0;

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 import pytest
-from validation.direct_settings import ROOM
 
 import restir
+from validation.direct_settings import ROOM
 
 INTEGRATORS = list(restir.integrators())
 

@@ -178,9 +178,9 @@ TEST_CASE("analytic coats match a random walk between the layers") {
         {R"("type": "coated_conductor", "eta": 0.375, "k": 2.4)", R"({"type": "conductor", "eta": 0.25, "k": 1.6})", 0,
          0.01},
         {R"("type": "coated_conductor", "eta": 0.375, "k": 2.4, "alpha": 0.1, "coat_roughness": 0.1)",
-         R"({"type": "conductor", "eta": 0.25, "k": 1.6, "alpha": 0.1})", 0.1F, 0.06},
+         R"({"type": "conductor", "eta": 0.25, "k": 1.6, "alpha": 0.1})", 0.1F, 0.02},
         {R"("type": "coated_conductor", "eta": 0.375, "k": 2.4, "alpha": 0.3)",
-         R"({"type": "conductor", "eta": 0.25, "k": 1.6, "alpha": 0.3})", 0, 0.06},
+         R"({"type": "conductor", "eta": 0.25, "k": 1.6, "alpha": 0.3})", 0, 0.02},
     };
     for (const Case& test : cases) {
         const std::string material = std::string("{") + test.coated + R"(, "thickness": 0.01})";

@@ -162,8 +162,8 @@ struct Traversal {
         const float w = edge_function(p.x, q.y, p.y, q.x);
         if (min(u, min(v, w)) < 0 && max(u, max(v, w)) > 0) return;
         const float scale = 1 / (u + v + w);
-        const float t =
-            dot(a * (u * scale) + b * (v * scale) + c * (w * scale), ray.direction) / length_squared(ray.direction);
+        const Vec3 normal = cross(triangle.b - triangle.a, triangle.c - triangle.a);
+        const float t = is_finite(scale) ? dot(normal, a) / dot(normal, ray.direction) : -1;
         if (t > ray.t_min && t < hit.t) hit = {{triangle.instance, triangle.primitive, {v * scale, w * scale}}, t};
     }
 
