@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import restir
+from restir.testing import render_stack
 
 DIRECT = ["path", "direct", "ris", "regir", "restir_di"]
 FLOOR = {"type": "rectangle", "size": 200, "facing": [0, 1, 0], "material": {"color": 0.5}}
@@ -192,7 +193,7 @@ def test_the_far_side_of_a_two_sided_sphere_takes_no_weight_in_reuse():
     ball = {"type": "sphere", "position": [0, 2, 0], "rotation": spin, "emission": {"radiance": 3, "two_sided": True}}
     scene = {"camera": {"position": [0.3, 0.2, 0], "target": [0, 0, 0], "fov": 0.01}, "objects": [FLOOR, ball]}
     settings = {"target_visibility": False, "initial_visibility": False, "candidates.grid": 0, "candidates.local": 1}
-    image = restir.render(
-        scene, integrator="restir_di", settings=settings, size=[128, 128], history=6, spp=1, start=0.5
+    stack = render_stack(
+        scene, 64, integrator="restir_di", settings=settings, size=[32, 32], history=6, spp=1, start=0.5
     )
-    assert image.mean() == pytest.approx(1.5 / 4, rel=0.03)
+    assert stack.mean() == pytest.approx(1.5 / 4, rel=0.03)

@@ -26,7 +26,7 @@ def test_biased_settings_are_flagged(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["normalization=count", "normalization=pairwise target_visibility=false", "spatial.discount=true"]
+    "name", ["normalization=count", "normalization=pairwise target_visibility=false", "rate=cell gaps=share"]
 )
 def test_the_bias_test_rejects_biased_settings(name, reference):
     assert judge(FLAGGED[name], reference).verdict == "fail"
