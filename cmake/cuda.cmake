@@ -30,4 +30,4 @@ function(restir_add_cuda target)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_cuda>)
 endfunction()
 
-restir_add_cuda(restir_core ${kernel_sources} ${PROJECT_SOURCE_DIR}/core/device/cuda/probe.cu)
+restir_add_cuda(restir_core ${kernel_sources})

@@ -94,13 +94,13 @@ Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
 
 Bitmap read_bitmap(const std::filesystem::path& file) {
     if (OIIO::Strutil::iends_with(file.string(), ".png")) {
-        if (std::optional<Bitmap> bitmap = decode_plain_png(read_file(file))) return std::move(*bitmap);
+        if (std::optional<Bitmap> bitmap = decode_plain_png(read_file(file), file.string())) return std::move(*bitmap);
     }
     return decode(file.string(), nullptr);
 }
 
 Bitmap decode_bitmap(std::string_view bytes, const std::string& name) {
-    if (std::optional<Bitmap> bitmap = decode_plain_png(bytes)) return std::move(*bitmap);
+    if (std::optional<Bitmap> bitmap = decode_plain_png(bytes, name)) return std::move(*bitmap);
     OIIO::Filesystem::IOMemReader memory(bytes.data(), bytes.size());
     return decode(name, &memory);
 }

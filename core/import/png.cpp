@@ -2,6 +2,8 @@
 // zlib under OpenImageIO needs over twice as long for it.
 #include "core/import/png.h"
 
+#include "core/error.h"
+
 #include <libdeflate.h>
 
 #include <cstring>
@@ -24,19 +26,20 @@ struct Chunks {
     std::string data;
 };
 
-std::optional<Chunks> read_chunks(std::string_view bytes) {
+std::optional<Chunks> read_chunks(std::string_view bytes, const std::string& name) {
     Chunks chunks;
     chunks.data.reserve(bytes.size());
     while (bytes.size() >= chunk_frame && big_endian(bytes, 0) <= bytes.size() - chunk_frame) {
         const std::string_view chunk = bytes.substr(4, 4 + size_t(big_endian(bytes, 0)));
-        if (libdeflate_crc32(0, chunk.data(), chunk.size()) != big_endian(bytes, 4 + chunk.size())) return {};
+        if (libdeflate_crc32(0, chunk.data(), chunk.size()) != big_endian(bytes, 4 + chunk.size())) break;
         if (chunk.starts_with("tRNS")) return {};
         if (chunk.starts_with("IHDR")) chunks.header = chunk.substr(4);
         if (chunk.starts_with("IDAT")) chunks.data += chunk.substr(4);
         if (chunk.starts_with("IEND")) return chunks;
         bytes.remove_prefix(chunk.size() + 8);
     }
-    return {};
+    // libpng would refuse it too, but prints a line of its own first.
+    throw InputError("{}: the PNG file is cut short or damaged", name);
 }
 
 /// Paeth's predictor: whichever neighbour is nearest to left + above − corner.
@@ -87,9 +90,9 @@ bool unfilter(Bitmap& bitmap) {
 
 }  // namespace
 
-std::optional<Bitmap> decode_plain_png(std::string_view bytes) {
+std::optional<Bitmap> decode_plain_png(std::string_view bytes, const std::string& name) {
     const std::optional<Chunks> chunks =
-        bytes.starts_with(signature) ? read_chunks(bytes.substr(signature.size())) : std::nullopt;
+        bytes.starts_with(signature) ? read_chunks(bytes.substr(signature.size()), name) : std::nullopt;
     if (!chunks || chunks->header.size() != 13) return {};
     const std::string_view header = chunks->header;
     constexpr std::array channels_of_type = {1, 0, 3, 0, 2, 0, 4};

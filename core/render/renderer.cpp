@@ -90,7 +90,8 @@ std::shared_ptr<Stage> make_stage(std::shared_ptr<const Scene> scene, const std:
 
 std::string check_device(const std::string& device) { return open_device(device, 0)->description(); }
 
-Renderer::Renderer(std::shared_ptr<Stage> stage, std::unique_ptr<Integrator> integrator, const RenderOptions& options) {
+Renderer::Renderer(const std::shared_ptr<Stage>& stage, std::unique_ptr<Integrator> integrator,
+                   const RenderOptions& options) {
     constexpr int64_t max_pixels = int64_t(1) << 28;
     const int64_t pixels = int64_t(options.width) * options.height;
     if (options.width < 1 || options.height < 1 || pixels > max_pixels) {

@@ -45,7 +45,7 @@ using Progress = std::function<void(double)>;
 
 class Renderer {
 public:
-    Renderer(std::shared_ptr<Stage> stage, std::unique_ptr<Integrator> integrator, const RenderOptions& options);
+    Renderer(const std::shared_ptr<Stage>& stage, std::unique_ptr<Integrator> integrator, const RenderOptions& options);
     ~Renderer();
     Renderer(const Renderer&) = delete;
     Renderer& operator=(const Renderer&) = delete;

@@ -6,7 +6,7 @@ namespace {
 using Quaternion = Eigen::Quaterniond;
 
 double numbers(double value) { return value; }
-const Vector& numbers(const Vector& value) { return value; }
+Vector numbers(const Vector& value) { return value; }
 Eigen::Vector4d numbers(const Quaternion& value) { return value.coeffs(); }
 
 }  // namespace

@@ -8,6 +8,11 @@
 
 namespace restir {
 
+RESTIR_HD Vec2 pixel_center(uint32_t pixel, int32_t width) {
+    const uint32_t row = pixel / uint32_t(width);
+    return {float(pixel - row * uint32_t(width)) + 0.5F, float(row) + 0.5F};
+}
+
 struct FilterSample {
     float offset;  ///< from the pixel's centre, for a radius of 1
     float weight;
@@ -52,9 +57,7 @@ struct CameraView {
     FilterView filter;
     MediumStack media;
 
-    RESTIR_HD Vec2 pixel_center(uint32_t pixel) const {
-        return {float(pixel % uint32_t(width)) + 0.5F, float(pixel / uint32_t(width)) + 0.5F};
-    }
+    RESTIR_HD Vec2 pixel_center(uint32_t pixel) const { return restir::pixel_center(pixel, width); }
 
     /// The ray through `raster` from the point `lens` of the unit disk.
     RESTIR_HD Ray ray_through(Vec2 raster, Vec2 lens) const {

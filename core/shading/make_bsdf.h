@@ -142,7 +142,7 @@ struct LobeBuilder {
         add_facets(LobeType::specular, rgb(material.specular_color), shape, {}, {}, 1, material.ior);
         const bool textured = material.roughness.texture != none || material.roughness_v.texture != none;
         const float level = textured ? saturate(sqrtf(sqrtf(shape.alpha.x * shape.alpha.y))) : 0;
-        const int row = int(level * (CoatRow::textured_rows - 1) + 0.5F);
+        const int row = int(rintf(level * (CoatRow::textured_rows - 1)));
         const CoatRow coat{scene.coat_tables + material.coat_table + row * CoatRow::size};
         const Rgb base = reflectance(material.color);
         const Rgb kept = splat(1) - (material.saturating ? base : splat(1)) * coat.internal_reflectance();

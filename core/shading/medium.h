@@ -19,11 +19,11 @@ struct MediumStack {
     uint64_t entries = 0;  ///< 16 bits each, holding index + 1, the innermost lowest
 
     RESTIR_HD bool empty() const { return entries == 0; }
-    RESTIR_HD MediumStack with(int32_t medium) const { return {entries << 16 | uint64_t(medium + 1)}; }
+    RESTIR_HD MediumStack with(int32_t medium) const { return {entries << 16 | uint16_t(medium + 1)}; }
 
     RESTIR_HD MediumStack without(int32_t medium) const {
         for (int shift = 0; shift < 64; shift += 16) {
-            if ((entries >> shift & 0xffff) != uint64_t(medium + 1)) continue;
+            if ((entries >> shift & 0xffff) != uint16_t(medium + 1)) continue;
             const uint64_t inner = (uint64_t(1) << shift) - 1;
             return {(entries & inner) | (entries >> 16 & ~inner)};
         }

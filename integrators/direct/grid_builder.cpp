@@ -21,7 +21,7 @@ GridBuilder::GridBuilder(Settings& settings)
       cell_size_(settings.number("grid.cell_size", 0, 0, 1e12,
                                  "The side of a cube, or the radius at which shells start, in a grid that follows the "
                                  "camera. 0 fits the grid to the scene.")),
-      jitter_(settings.number("grid.jitter", 0.5, 0, 2, "The width, in cells, of the random offset of a lookup.")),
+      jitter_(settings.number("grid.jitter", 0.25, 0, 2, "The width, in cells, of the random offset of a lookup.")),
       history_(
           settings.number("grid.history", 0, 0, 1000,
                           "If positive, slots reuse the previous frame's, which count for at most this many frames.")),

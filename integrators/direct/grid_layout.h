@@ -51,7 +51,9 @@ struct GridLayout {
 
     /// Holds the cell and nearly every point that jitter brings into it. The few others must look elsewhere.
     RESTIR_HD Ball reach(int32_t cell) const {
-        const Vec3 at{float(cell % nx) + 0.5F, float(cell / nx % ny) + 0.5F, float(cell / (nx * ny)) + 0.5F};
+        const int32_t row = cell / nx;
+        const int32_t layer = row / ny;
+        const Vec3 at{float(cell % nx) + 0.5F, float(row % ny) + 0.5F, float(layer) + 0.5F};
         if (type == Type::uniform) return {origin + at * step, 0.87F * step * (1 + jitter)};
         const int face = int(at.y) / nx;
         const Vec3 turned{face % 2 == 0 ? 1.0F : -1.0F, 2 * at.x / float(nx) - 1,

@@ -69,7 +69,7 @@ private:
         };
         RandomStream random(seed.key(pixel), purpose);
         Guide own = guides[pixel];
-        Vec2 center{float(pixel % uint32_t(leaders.width)) + 0.5F, float(pixel / uint32_t(leaders.width)) + 0.5F};
+        Vec2 center = pixel_center(pixel, leaders.width);
         if (kind == ReuseKind::gaps) {
             if (leaders.leader_of(pixel) != pixel) add(match(own, center, false));
             return count;

@@ -83,7 +83,7 @@ void ReuseSettings::declare_weights(Settings& settings) {
 
     neighbors.least_cosine =
         cosf(pi / 180 *
-             settings.number("similarity.normal", 20, 0, 180,
+             settings.number("similarity.normal", 15, 0, 180,
                              "Reuse only between pixels whose normals are within this many degrees."));
     neighbors.depth_tolerance =
         settings.number("similarity.depth", 0.1, 0, 1, "… whose depths differ by at most this share.");
@@ -93,7 +93,7 @@ void ReuseSettings::declare_weights(Settings& settings) {
 void ReuseSettings::declare_temporal(Settings& settings) {
     temporal = settings.flag("temporal.enabled", false, "Reuse the previous frame's reservoirs.");
     merge.history_cap =
-        settings.number("temporal.cap", 12, 1, 1000, "The most that history may count for, in fresh frames.");
+        settings.number("temporal.cap", 10, 1, 1000, "The most that history may count for, in fresh frames.");
     neighbors.search =
         settings.integer("temporal.search", 8, 0, 32, "Further pixels to try where the reprojected one is not alike.");
     neighbors.jitter = settings.flag("temporal.jitter", false, "Move the reprojected point by up to half a pixel.");
@@ -116,8 +116,8 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     spatial_passes = settings.integer("spatial.passes", 1, 0, 8, "Rounds of reuse between pixels.");
     if (spatiotemporal && spatial_passes == 0)
         settings.refuse("spatiotemporal", "it needs 'spatial.passes' of 1 or more");
-    neighbors.count = settings.integer("spatial.neighbors", 3, 0, 32, "Pixels to try in each round.");
-    neighbors.radius = settings.number("spatial.radius", 4, 1, 1000, "How far away they may be, in pixels.");
+    neighbors.count = settings.integer("spatial.neighbors", 2, 0, 32, "Pixels to try in each round.");
+    neighbors.radius = settings.number("spatial.radius", 3, 1, 1000, "How far away they may be, in pixels.");
     neighbors.boosted_count = max(
         neighbors.count, settings.integer("spatial.boost", 0, 0, 32, "Try at least this many where history is short."));
     neighbors.boost_below =

@@ -1,6 +1,5 @@
 #include "core/device/cuda/cuda_device.h"
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "core/device/buffer.h"
@@ -135,13 +134,16 @@ private:
 
 }  // namespace
 
+std::vector<const void*>& cuda_kernels() {
+    static std::vector<const void*> kernels;
+    return kernels;
+}
+
 void check_cuda(cudaError_t status, const char* doing) {
     if (status != cudaSuccess) throw std::runtime_error(fmt::format("CUDA, {}: {}", doing, cudaGetErrorString(status)));
 }
 
 std::shared_ptr<Device> open_cuda_device(int index, int threads) {
-    // Otherwise each kernel is loaded at its first launch, and that would be timed as rendering.
-    setenv("CUDA_MODULE_LOADING", "EAGER", 0);
     const auto require = [&](cudaError_t status) {
         if (status == cudaSuccess) return;
         cudaGetLastError();
@@ -156,7 +158,12 @@ std::shared_ptr<Device> open_cuda_device(int index, int threads) {
     cudaDeviceProp properties{};
     require(cudaSetDevice(index));
     require(cudaGetDeviceProperties(&properties, index));
-    require(launch_empty_kernel());
+    // This finds out whether the build has code for the card. Otherwise each kernel would also be loaded at its first
+    // launch, and that would be timed as rendering.
+    for (const void* kernel : cuda_kernels()) {
+        cudaFuncAttributes attributes{};
+        require(cudaFuncGetAttributes(&attributes, kernel));
+    }
     return std::make_shared<CudaDevice>(index, properties, threads);
 }
 

@@ -9,8 +9,8 @@ namespace restir {
 /// Throws if `status` is an error.
 void check_cuda(cudaError_t status, const char* doing);
 
-/// Tells whether this build has code for the current card.
-cudaError_t launch_empty_kernel();
+/// Every kernel of the program adds itself before `main`.
+std::vector<const void*>& cuda_kernels();
 
 /// What launch.cuh needs of the CUDA device.
 class CudaLauncher : public Device {

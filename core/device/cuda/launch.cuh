@@ -154,16 +154,22 @@ __global__ void __launch_bounds__(walk_block, 1)
     count_rays(lane.rays, shared.rays);
 }
 
+template <auto Kernel>
+inline const void* const listed_kernel = cuda_kernels().emplace_back(reinterpret_cast<const void*>(Kernel));
+
 template <class Pass>
 void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pass) {
     auto& cuda = static_cast<CudaLauncher&>(device);
-    const ThreadGrid threads(grid);
-    const CudaLauncher::Shared shared = cuda.begin_pass(name, WalkPass<Pass>);
+    ThreadGrid threads(grid);
+    CudaLauncher::Shared shared = cuda.begin_pass(name, WalkPass<Pass>);
+    void* arguments[] = {const_cast<Pass*>(&pass), &threads, &shared};
     if constexpr (WalkPass<Pass>) {
         const uint32_t blocks = (threads.count + walk_block - 1) / walk_block;
-        run_walks<<<std::min(blocks, uint32_t(cuda.multiprocessors())), walk_block>>>(pass, threads, shared);
+        cudaLaunchKernel(listed_kernel<run_walks<Pass>>, std::min(blocks, uint32_t(cuda.multiprocessors())), walk_block,
+                         arguments);
     } else {
-        run_items<<<(threads.count + item_block - 1) / item_block, item_block>>>(pass, threads, shared);
+        cudaLaunchKernel(listed_kernel<run_items<Pass>>, (threads.count + item_block - 1) / item_block, item_block,
+                         arguments);
     }
     cuda.end_pass();
 }
