@@ -3,7 +3,9 @@
 #include <OpenImageIO/strutil.h>
 #include <fmt/ranges.h>
 #include <tbb/parallel_for.h>
+
 #include <zlib.h>
+#include <atomic>
 
 #include <cstring>
 #include <fstream>
@@ -185,7 +187,10 @@ void ImportContext::read_pending() {
     auto meshes = std::exchange(meshes_.readers, {});
     // Every reader runs, so that the error reported does not depend on the threads' timing.
     std::vector<std::exception_ptr> errors(images.size() + meshes.size());
-    tbb::parallel_for(size_t(0), errors.size(), [&](size_t i) {
+    // They start one by one and in order, since the first, the images, take longest.
+    std::atomic<size_t> next = 0;
+    const auto read_next = [&](size_t /*turn*/) {
+        const size_t i = next++;
         try {
             if (i < images.size()) {
                 auto& [index, reader] = images[i];
@@ -197,7 +202,8 @@ void ImportContext::read_pending() {
         } catch (...) {
             errors[i] = std::current_exception();
         }
-    });
+    };
+    tbb::parallel_for(size_t(0), errors.size(), read_next, tbb::simple_partitioner());
     for (const std::exception_ptr& error : errors) {
         if (error) std::rethrow_exception(error);
     }

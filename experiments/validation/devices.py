@@ -23,7 +23,7 @@ def comparisons(scenes: Path | None) -> Iterator[tuple[Path, str, dict[str, Any]
         yield (
             DATA / "bias-room.json",
             integrator,
-            {"size": [96, 72], "spp": 8, "history": 4, "start": 1, "max_bounces": bounces},
+            {"size": [96, 72], "spp": 8, "runs": 96, "history": 4, "start": 1, "max_bounces": bounces},
         )
         staircase = scenes / "staircase2/pbrt/scene-v4.pbrt" if scenes else None
         if staircase and staircase.exists():

@@ -162,7 +162,9 @@ std::unique_ptr<Integrator> make_restir_di(Settings& settings) {
                   {"candidates.bsdf", 0},
                   {"similarity.normal", 25},
                   {"temporal.cap", 20}});
-    settings.presets({{"offline", Json::object()}, {"realtime", {{"temporal.enabled", true}}}, {"bitterli2020", paper}},
+    settings.presets({{"offline", {{"spatial.neighbors", 3}, {"similarity.normal", 25}}},
+                      {"realtime", {{"temporal.enabled", true}}},
+                      {"bitterli2020", paper}},
                      "`offline` renders independent frames, and `realtime` reuses the previous one. `bitterli2020` is "
                      "that paper's unbiased form.");
     return std::make_unique<DirectResampling>(settings, true);

@@ -125,7 +125,7 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     neighbors.skip_young =
         settings.flag("spatial.skip_young", false, "Pass over neighbours whose confidence is 2 or less.");
     merge.defensive =
-        settings.flag("spatial.defensive", true,
+        settings.flag("spatial.defensive", false,
                       "Under `pairwise`, a pixel's own sample keeps at least its share of the confidence.");
     merge.discount =
         settings.flag("spatial.discount", false,

@@ -68,10 +68,10 @@ TEST_CASE("the fast PNG reader undoes every filter, and declines a damaged file"
             OIIO::ImageSpec spec(13, 9, channels, OIIO::TypeUInt8);
             spec["png:filter"] = filter;
             std::string bytes = read_file(save(folder, "a.png", spec, values));
-            CHECK(decode_plain_png(bytes).value().bytes == codes);
-            CHECK_FALSE(decode_plain_png(bytes.substr(0, bytes.size() - 20)));
+            CHECK(decode_plain_png(bytes, "a.png").value().bytes == codes);
+            CHECK_THROWS_AS(decode_plain_png(bytes.substr(0, bytes.size() - 20), "a.png"), InputError);
             bytes[bytes.size() - 20] ^= 1;
-            CHECK_FALSE(decode_plain_png(bytes));
+            CHECK_THROWS_AS(decode_plain_png(bytes, "a.png"), InputError);
         }
     }
 }
