@@ -197,3 +197,18 @@ def test_the_far_side_of_a_two_sided_sphere_takes_no_weight_in_reuse():
         scene, 64, integrator="restir_di", settings=settings, size=[32, 32], history=6, spp=1, start=0.5
     )
     assert stack.mean() == pytest.approx(1.5 / 4, rel=0.03)
+
+
+def test_a_reused_light_point_keeps_its_full_precision():
+    """The emitter's pattern is finer than 16 bits, so a point that was rounded after its target was evaluated would turn
+    black half of the time when shading looks at it again."""
+    panel = {
+        "type": "rectangle",
+        "size": 2,
+        **ABOVE,
+        "emission": {"type": "checkerboard", "a": 6, "b": 0, "uv_scale": 100_003},
+    }
+    scene = {"camera": {"position": [0.3, 0.2, 0], "target": [0, 0, 0], "fov": 0.01}, "objects": [FLOOR, panel]}
+    settings = {"target_visibility": False, "initial_visibility": False, "candidates.grid": 0, "candidates.local": 4}
+    stack = render_stack(scene, 32, integrator="restir_di", settings=settings, size=[32, 32], history=3, spp=1)
+    assert stack.mean() == pytest.approx(1.5 * square_form_factor(1, 2), rel=0.02)
