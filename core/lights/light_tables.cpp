@@ -81,7 +81,11 @@ LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scen
         sky_tables[key] = known ? earlier->sky_tables.at(key) : std::make_shared<SkyTable>(device, scene, light);
     }
     const bool same = earlier != nullptr && earlier->assets == assets && *earlier->identities_ == identities;
-    identities_ = same ? earlier->identities_ : std::make_shared<Identities>(std::move(identities));
+    if (same) {
+        identities_ = earlier->identities_;
+    } else {
+        identities_ = std::make_shared<const Identities>(std::move(identities));
+    }
     shape_tree(scene, same && (!changes || earlier->epoch == epoch) ? earlier : nullptr);
 }
 

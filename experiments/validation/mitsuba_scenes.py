@@ -27,7 +27,7 @@ type Stack = NDArray[np.float32]
 
 RUNS = 32
 # Samples a pixel in each run. Scenes whose light comes by rare paths need many to resolve 0.5%.
-SPP = {"cornell-box": 128, "staircase2": 64, "bistro-chalice": 512, "veach-ajar": 2048, "veach-bidir": 1536}
+SPP = {"cornell-box": 128, "staircase2": 64, "bistro-chalice": 512, "veach-ajar": 1024, "veach-bidir": 1024}
 OTHER_SPP = 6144
 # Mitsuba's shadow rays stop 0.09% short of the light, so it counts emitters that lie just behind other surfaces, and
 # disagrees with its own BSDF sampling. For scenes that have such emitters, BSDF sampling alone is the reference.
