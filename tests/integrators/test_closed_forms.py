@@ -200,8 +200,8 @@ def test_the_far_side_of_a_two_sided_sphere_takes_no_weight_in_reuse():
 
 
 def test_a_reused_light_point_keeps_its_full_precision():
-    """The emitter's pattern is finer than 16 bits, so a point that was rounded after its target was evaluated would turn
-    black half of the time when shading looks at it again."""
+    """The emitter's pattern is finer than 16 bits, so a point that was rounded after its target was evaluated would
+    turn black half of the time when shading looks at it again."""
     panel = {
         "type": "rectangle",
         "size": 2,
