@@ -84,7 +84,7 @@ def test_noise_settles_within_the_history_cap(room):
         renderer.step()
         errors.append(restir.metrics(renderer.image, truth)["relmse"])
     settled = np.mean(errors[45:])
-    assert np.mean(errors[20:24]) < 2 * settled < errors[0]
+    assert np.mean(errors[8:10]) < 1.5 * settled < errors[0]  # the cap is 10
 
 
 def test_the_next_frame_is_black_when_the_last_light_goes_out(room):
