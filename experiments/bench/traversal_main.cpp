@@ -5,6 +5,7 @@
 #include <chrono>
 #include <iostream>
 
+#include "core/device/cpu/embree_rays.h"
 #include "core/device/embree_handles.h"
 #include "core/device/launch.h"
 #include "core/error.h"
@@ -52,33 +53,18 @@ public:
     }
 
 private:
-    static RTCRay embree_ray(const Ray& ray) {
-        return {ray.origin.x,
-                ray.origin.y,
-                ray.origin.z,
-                ray.t_min,
-                ray.direction.x,
-                ray.direction.y,
-                ray.direction.z,
-                0,
-                ray.t_max,
-                ~0U,
-                0,
-                0};
-    }
-
     uint64_t trace_path(uint32_t pixel, uint32_t frame) const {
         uint64_t rays = 0;
         for (BarePath path = begin_bare_path(view_, pixel, frame);;) {
             RTCRayHit query;
-            query.ray = embree_ray(path.ray());
+            query.ray = embree_ray(path.ray(), all_surfaces);
             query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
             rtcIntersect1(scene_.get(), &query);
             ++rays;
             if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return rays;
             const bool goes_on = path.bounce(view_, query.ray.tfar, {query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z});
             if (path.shadow().t_max > 0) {
-                RTCRay shadow = embree_ray(path.shadow());
+                RTCRay shadow = embree_ray(path.shadow(), all_surfaces);
                 rtcOccluded1(scene_.get(), &shadow);
                 ++rays;
             }

@@ -17,6 +17,21 @@ struct EmbreeContext {
     explicit EmbreeContext(const SceneView& view) : scene(&view) { rtcInitRayQueryContext(&base); }
 };
 
+inline RTCRay embree_ray(const Ray& ray, RayMask mask) {
+    return {ray.origin.x,
+            ray.origin.y,
+            ray.origin.z,
+            ray.t_min,
+            ray.direction.x,
+            ray.direction.y,
+            ray.direction.z,
+            0,
+            ray.t_max,
+            mask,
+            0,
+            0};
+}
+
 class EmbreeRays {
 public:
     static constexpr size_t packet_size = 16;
@@ -67,21 +82,6 @@ public:
 private:
     static RTCScene embree_scene(const BvhHandles::Tree& tree) {
         return static_cast<RTCScene>(const_cast<void*>(tree.nodes));
-    }
-
-    static RTCRay embree_ray(const Ray& ray, RayMask mask) {
-        return {ray.origin.x,
-                ray.origin.y,
-                ray.origin.z,
-                ray.t_min,
-                ray.direction.x,
-                ray.direction.y,
-                ray.direction.z,
-                0,
-                ray.t_max,
-                mask,
-                0,
-                0};
     }
 
     /// The geometry of the analytic shapes stands for no one instance, and its hits name theirs as the primitive.
