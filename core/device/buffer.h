@@ -26,6 +26,7 @@ public:
     /// Null if it is empty.
     T* data() const { return data_; }
     size_t size() const { return size_; }
+    size_t bytes() const { return size_ * sizeof(T); }
 
     /// Gives it this size, zero-filled, unless it has that size already.
     void ensure(Device& device, size_t size) {

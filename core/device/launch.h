@@ -23,6 +23,8 @@ public:
         return {items_.data(), length_.data(), capacity};
     }
 
+    size_t bytes() const { return items_.bytes(); }
+
 private:
     Buffer<T> items_;
     Buffer<uint64_t> length_;

@@ -134,7 +134,7 @@ struct CandidatePass {
     LightTiles local_tiles, sky_tiles;
     LightGrid grid;
     Guide* guides;
-    Reservoir<LightPoint>* reservoirs;
+    Slots<LightPoint> slots;
     float* cells;  ///< the `cell` view; null without a grid
 
     template <class Rays>
@@ -143,7 +143,7 @@ struct CandidatePass {
         const PrimaryHit& hit = domain.hits[0][pixel];
         if (cells != nullptr) cells[pixel] = -1;
         if (!hit.point.exists()) {
-            reservoirs[pixel] = {};
+            slots.set(pixel, {}, {});
             return;
         }
         LobeStorage lobes;
@@ -172,8 +172,7 @@ struct CandidatePass {
             if (is_black(passed * reservoir.contribution)) reservoir.discard();
             reservoir.trail.age = 0;
         }
-        reservoir.estimate = reservoir.contribution * reservoir.weight;
-        reservoirs[pixel] = reservoir;
+        slots.set(pixel, reservoir, reservoir.value());
     }
 
 private:
@@ -273,11 +272,11 @@ private:
 struct EveryLightPass {
     DirectDomain domain;
     FrameSeed seed;
-    Reservoir<LightPoint>* reservoirs;
+    Slots<LightPoint> slots;
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t pixel, Rays& rays) const {
-        if (reservoirs[pixel].confidence == 0) return;
+        if (slots.reservoirs[pixel].confidence.value() == 0) return;
         const SceneView& scene = domain.scenes[0];
         LobeStorage lobes;
         const Vertex vertex = domain.context({pixel}, lobes).vertex;
@@ -291,7 +290,7 @@ struct EveryLightPass {
             const Rgb unshadowed = vertex.bsdf.evaluate(light.direction).value * light.radiance / light.solid_angle_pdf;
             if (!is_black(unshadowed)) sum += unshadowed * domain.visibility(scene, vertex, light, rays);
         }
-        reservoirs[pixel].estimate = sum;
+        slots.estimates[pixel] = sum;
     }
 };
 

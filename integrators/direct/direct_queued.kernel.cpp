@@ -4,4 +4,4 @@
 
 RESTIR_DEFINE_PASS(restir::PairPass<restir::DirectDomain>)
 RESTIR_DEFINE_PASS(restir::ShiftPass<restir::DirectDomain>)
-RESTIR_DEFINE_PASS(restir::MergePass<restir::DirectDomain, restir::Merge::pairwise_queued>)
+RESTIR_DEFINE_PASS(restir::MergePass<restir::DirectDomain, restir::Merge::queued>)

@@ -3,3 +3,4 @@
 #include "integrators/resampling/merge.h"
 
 RESTIR_DEFINE_PASS(restir::MergePass<restir::DirectDomain, restir::Merge::winner>)
+RESTIR_DEFINE_PASS(restir::MergePass<restir::DirectDomain, restir::Merge::balance>)

@@ -59,18 +59,8 @@ struct DirectDomain {
         return {sample, occlusion == Occlusion::counted || is_black(passed) ? unshadowed * passed : unshadowed};
     }
 
-    /// Without it, the noise of a light that has gone out would linger in the control variate.
     RESTIR_HD float fading(uint32_t slot) const {
-        const LightSet& now = scenes[0].lights;
-        const LightSet& before = scenes[1].lights;
-        if (now.records == before.records) return 1;
-        const auto finite = [&](const LightSet& lights) {
-            return lights.finite_count > 0
-                       ? ChildWeights(lights.nodes[0], LightSampler::tree, {hits[0][slot].position}).total()
-                       : 0;
-        };
-        const auto kept = [](float later, float earlier) { return later < earlier ? later / earlier : 1; };
-        return min(kept(finite(now), finite(before)), kept(now.infinite_irradiance, before.infinite_irradiance));
+        return light_fading(scenes[0].lights, scenes[1].lights, hits[0][slot].position);
     }
 
     template <class Rays>

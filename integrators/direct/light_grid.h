@@ -130,17 +130,20 @@ private:
         const LightDraw old = block.draw(int(slot % ProxyBlock::width));
         const auto mapped = [](const LightMap& map, LightDraw draw) { return LightDraw{map(draw.light), draw.u}; };
         LightProxy unused;
-        Reservoir<LightDraw> history{old, old.weight, {}, cell.confidence - 1};
-        ShiftPair<LightDraw> pair;
+        ReservoirHead history{old.weight};
+        Shifted<LightDraw> incoming;
+        ShiftValue outgoing;
         if (!history.empty()) {
             history.contribution = rate(previous_scene, old, before.reach, unused).contribution;
-            pair.incoming = rate(scene, mapped(from_previous, old), cell.reach, unused);
+            incoming = rate(scene, mapped(from_previous, old), cell.reach, unused);
         }
         if (!fresh.empty())
-            pair.outgoing = rate(previous_scene, mapped(to_previous, fresh.sample), before.reach, unused);
-        PairwiseMerge<LightDraw> merge(fresh, history.confidence, false);
-        merge.add(history, pair, {}, random.next());
-        return merge.finish(Shading::sample, random.next());
+            outgoing = rate(previous_scene, mapped(to_previous, fresh.sample), before.reach, unused).value();
+        const float confidence = cell.confidence - 1;
+        PairwiseMerge<LightDraw> merge(fresh, {}, confidence, false);
+        merge.add_incoming(history, confidence, incoming, {}, {}, random.next());
+        merge.add_outgoing(confidence, outgoing, {});
+        return merge.finish(fresh.sample, random.next());
     }
 };
 

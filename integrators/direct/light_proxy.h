@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/lights/light_bounds.h"
-#include "integrators/path/walk.h"
+#include "integrators/resampling/screen.h"
 
 namespace restir {
 
@@ -113,7 +113,7 @@ struct SurfaceProxy {
             if (lobe.is_delta()) continue;
             is_rough &= lobe.is_diffuse() || lobe.facets.alpha.x * lobe.facets.alpha.y > 0.04F * lobe.probability;
             const bool has_peak = !lobe.is_diffuse() && lobe.only_reflects();
-            albedo += has_peak ? facet_color(lobe, cos_viewer) : lobe.color;
+            albedo += rough_albedo(lobe, cos_viewer);
             diffuse += lobe.probability;
             if (has_peak && lobe.probability > strongest) {
                 strongest = lobe.probability;
@@ -122,7 +122,7 @@ struct SurfaceProxy {
         }
         diffuse -= 0.98F * strongest;
         glossy = strongest * alpha2 / (4 * max(cos_viewer, 0.5F * sqrtf(alpha2)));
-        albedo = max(albedo, splat(0.02F));
+        albedo = max(albedo, splat(least_albedo));
     }
 
     /// Roughly π · f · cos · L · dω for one lane, up to a factor that all lanes share.

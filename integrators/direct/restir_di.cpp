@@ -27,7 +27,8 @@ public:
     bool biased() const override { return resampler_.settings.biased() || !shadows_; }
 
     void render(Device& device, const FrameState& frame) override {
-        Reservoir<LightPoint>* reservoirs = resampler_.begin_frame(device, frame);
+        const Slots<LightPoint> slots = resampler_.begin_frame(device, frame);
+        resampler_.screen.trace(device, frame);
         if (uses_grid()) cells_.ensure(device, frame.pixel_count());
         if (frame.max_bounces == 0) return;
         const Screen screen = resampler_.screen.screen();
@@ -43,10 +44,10 @@ public:
             lights.infinite_count > lights.distant_count ? presample(device, frame, true) : LightTiles{};
         launch(device, "initial", frame.pixels(),
                CandidatePass{domain, candidates_, frame.seed, frame.film, resampler_.screen.leaders(),
-                             resampler_.settings.shade.gaps, local_tiles, sky_tiles, grid, screen.guides, reservoirs,
+                             resampler_.settings.shade.gaps, local_tiles, sky_tiles, grid, screen.guides, slots,
                              cells_.data()});
         if (candidates_.every_light)
-            launch(device, "every_light", frame.pixels(), EveryLightPass{domain, frame.seed, reservoirs});
+            launch(device, "every_light", frame.pixels(), EveryLightPass{domain, frame.seed, slots});
         resampler_.finish_frame(device, frame, domain);
     }
 

@@ -12,57 +12,64 @@ enum class Shading : uint8_t {
     control_variate,  ///< each neighbour's estimate, plus an estimate of the difference to it (Shi et al. 2026)
 };
 
-/// The two shifts between a slot and one neighbour.
-template <class Sample>
-struct ShiftPair {
-    Shifted<Sample> incoming;  ///< the neighbour's sample, here
-    Shifted<Sample> outgoing;  ///< the slot's own sample, there
+/// The weights of the pairs that a slot forms with its neighbours.
+struct PairWeights {
+    float own, others;  ///< the slot's confidence, and the sum of the neighbours'
+    bool defensive;     ///< the slot's own sample keeps at least its share of the confidence
+
+    /// The part of all weight that a pair, or the defence, divides.
+    RESTIR_HD float share(float confidence) const { return confidence / (defensive ? others + own : others); }
+
+    /// The neighbour's part of a pair's weight, given both targets at one point, in one measure.
+    RESTIR_HD float ratio(float theirs, float ours) const {
+        return theirs > 0 ? 1 / (1 + (own / others) * (ours / theirs)) : 0;
+    }
 };
 
+/// Each neighbour is added in two halves, one for each shift between it and the slot. `scale` guesses the ratio of the
+/// slot's integral to the neighbour's, and serves the control variate only.
 template <class Sample>
 class PairwiseMerge {
 public:
-    /// `others` is the sum of the confidences of the neighbours that will be added. The defensive form gives the slot's
-    /// own sample at least its share of the confidence.
-    RESTIR_HD PairwiseMerge(const Reservoir<Sample>& own, float others, bool defensive)
+    RESTIR_HD PairwiseMerge(const ReservoirHead& own, Rgb own_estimate, float others, bool defensive)
         : own_(own),
-          others_(others),
-          per_confidence_(1 / (defensive ? others + own.confidence : others)),
-          own_weight_(defensive ? own.confidence * per_confidence_ : 0),
-          controlled_(own.estimate * own.confidence) {}
+          weights_{own.confidence.value(), others, defensive},
+          own_weight_(defensive ? weights_.share(weights_.own) : 0),
+          controlled_(own_estimate * weights_.own) {}
 
-    /// `scale` guesses the ratio of this slot's integral to the neighbour's, and serves the control variate only.
-    RESTIR_HD void add(const Reservoir<Sample>& other, const ShiftPair<Sample>& pair, Rgb scale, float u) {
-        const auto& [incoming, outgoing] = pair;
-        const float share = other.confidence * per_confidence_;
-        const float at_theirs = ratio(other.target(), target_of(incoming.contribution) * incoming.jacobian);
-        const float at_ours = ratio(target_of(outgoing.contribution) * outgoing.jacobian, own_.target());
-        selection_.offer(incoming.sample, incoming.contribution, share * at_theirs * other.weight * incoming.jacobian,
-                         other.trail, u);
-        own_weight_ += share * (1 - at_ours);
-
-        const Rgb difference =
-            (own_.contribution - scale * outgoing.contribution * outgoing.jacobian) * ((1 - at_ours) * own_.weight) +
-            (incoming.contribution * incoming.jacobian - scale * other.contribution) * (at_theirs * other.weight);
-        controlled_ += (scale * other.estimate + difference) * other.confidence;
+    /// The neighbour's sample, shifted here.
+    RESTIR_HD void add_incoming(const ReservoirHead& other, float confidence, const Shifted<Sample>& incoming,
+                                Rgb estimate, Rgb scale, float u) {
+        const float weight = weights_.ratio(other.target(), incoming.value().target()) * other.weight;
+        selection_.offer(incoming.sample, incoming.contribution,
+                         weights_.share(confidence) * weight * incoming.jacobian, other.trail, u);
+        const Rgb difference = (incoming.contribution * incoming.jacobian - scale * other.contribution) * weight;
+        controlled_ += (scale * estimate + difference) * confidence;
     }
 
-    RESTIR_HD Reservoir<Sample> finish(Shading shading, float u) {
-        selection_.offer(own_.sample, own_.contribution, own_weight_ * own_.weight, own_.trail, u);
-        Reservoir<Sample> merged = selection_.finish(own_.confidence + others_);
-        if (shading == Shading::sample) merged.estimate = merged.contribution * merged.weight;
-        if (shading == Shading::control_variate) merged.estimate = controlled_ / merged.confidence;
-        return merged;
+    /// The slot's own sample, shifted there.
+    RESTIR_HD void add_outgoing(float confidence, const ShiftValue& outgoing, Rgb scale) {
+        const float kept = 1 - weights_.ratio(outgoing.target(), own_.target());
+        own_weight_ += weights_.share(confidence) * kept;
+        controlled_ +=
+            (own_.contribution - scale * outgoing.contribution * outgoing.jacobian) * (kept * own_.weight * confidence);
+    }
+
+    RESTIR_HD Reservoir<Sample> finish(const Sample& own_sample, float u) {
+        selection_.offer(own_sample, own_.contribution, own_weight_ * own_.weight, own_.trail, u);
+        return selection_.finish(weights_.own + weights_.others);
+    }
+
+    /// After `finish`.
+    RESTIR_HD Rgb estimate(Shading shading) const {
+        if (shading == Shading::control_variate) return controlled_ / (weights_.own + weights_.others);
+        return shading == Shading::vector ? selection_.estimate : selection_.kept.value();
     }
 
 private:
-    /// The neighbour's part of a pair's weight, given both targets at one point, in one measure.
-    RESTIR_HD float ratio(float theirs, float ours) const {
-        return theirs > 0 ? 1 / (1 + (own_.confidence / others_) * (ours / theirs)) : 0;
-    }
-
-    Reservoir<Sample> own_;
-    float others_, per_confidence_, own_weight_;
+    ReservoirHead own_;
+    PairWeights weights_;
+    float own_weight_;
     Rgb controlled_;
     Selection<Sample> selection_;
 };

@@ -1,5 +1,7 @@
 #include "integrators/resampling/reuse_settings.h"
 
+#include <fmt/format.h>
+
 namespace restir {
 
 ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
@@ -7,8 +9,8 @@ ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
         declare_temporal(settings);
         declare_weights(settings);
         declare_spatial(settings);
-        for (const char* name :
-             {"temporal.cap", "temporal.search", "temporal.jitter", "temporal.permutation", "temporal.boiling"}) {
+        for (const char* name : {"temporal.cap", "temporal.search", "temporal.dual_motion", "temporal.jitter",
+                                 "temporal.permutation", "temporal.boiling"}) {
             settings.needs(name, temporal, "'temporal.enabled' (the 'realtime' preset)");
         }
         const bool traces =
@@ -18,8 +20,11 @@ ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
         settings.needs("spatial.skip_young", temporal, "'temporal.enabled' (the 'realtime' preset)");
         settings.needs("spatial.discount", merge.normalization == Normalization::pairwise && spatial_passes > 0,
                        "spatial passes under 'normalization' = 'pairwise'");
-        settings.needs("spatial.defensive", merge.normalization == Normalization::pairwise,
-                       "'normalization' = 'pairwise'");
+        const bool drawn = merge.normalization == Normalization::stochastic;
+        settings.needs("spatial.defensive", merge.normalization == Normalization::pairwise || drawn,
+                       "'normalization' = 'pairwise' or 'stochastic'");
+        settings.needs("spatial.pool", drawn || neighbors.choice == NeighborChoice::compatible,
+                       "'normalization' = 'stochastic' or 'spatial.choice' = 'compatible'");
         settings.needs("visibility_reuse.distance", shade.visibility_age > 0, "'visibility_reuse.age'");
         rate = settings.choice("rate", rate, {"pixel", "checkerboard", "cell"},
                                "Which pixels draw all candidates and take part in reuse: all, half of them in turn, or "
@@ -30,6 +35,7 @@ ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
             "reservoir, by shading the leader's sample (biased), or from the leaders around them (biased).");
         if (rate == Leaders::Rate::pixel && shade.gaps != Gaps::resample)
             settings.refuse("gaps", "there are none while 'rate' is 'pixel'");
+        check_neighbor_choice(settings);
     }
     filter_radius = settings.integer("filter.radius", 0, 0, 16,
                                      "If positive, light is averaged over similar pixels this far away (biased).");
@@ -39,14 +45,14 @@ ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
 }
 
 void ReuseSettings::declare_weights(Settings& settings) {
-    merge.normalization =
-        settings.choice("normalization", merge.normalization, {"count", "targets", "pairwise", "traced"},
-                        "How merged samples are weighted: by count (biased), by the winner's targets, by pairwise MIS, "
-                        "or by the winner's targets with a shadow ray each.");
-    const bool target_visibility =
-        settings.flag("target_visibility", true,
-                      "Targets include visibility, at a shadow ray for each shift. Without it, `targets` and "
-                      "`pairwise` are biased if `initial_visibility` is on.");
+    merge.normalization = settings.choice(
+        "normalization", merge.normalization, {"count", "targets", "traced", "pairwise", "balance", "stochastic"},
+        "How merged samples are weighted: by count (biased), by the winner's targets, by those with a shadow ray each, "
+        "by pairwise MIS, by the balance heuristic, or by stochastic pairwise MIS, which draws the neighbours from a "
+        "pool by their light.");
+    const bool target_visibility = settings.flag("target_visibility", true,
+                                                 "Targets include visibility, at a shadow ray for each shift. Without "
+                                                 "it, all but `traced` are biased if `initial_visibility` is on.");
     initial_visibility =
         settings.flag("initial_visibility", true, "Test the best candidate at once, and discard it if it is hidden.");
     if (target_visibility && !initial_visibility)
@@ -54,30 +60,38 @@ void ReuseSettings::declare_weights(Settings& settings) {
     merge.target_occlusion = shade.target_occlusion = target_visibility ? Occlusion::counted : Occlusion::ignored;
 
     // The default is the best form that the other settings allow.
-    const bool sees_all = target_visibility && merge.normalization == Normalization::pairwise;
+    const bool sees_all = target_visibility && !merge.repairs_winner();
+    const bool controls = sees_all && merge.normalization == Normalization::pairwise;
     const int shading = settings.choice(
         "shading", 0, {"auto", "sample", "vector", "control_variate"},
         "What a pixel shows: its kept sample, all samples of its last merge, or its neighbours' estimates plus the "
-        "difference to them, which can be negative. The last two need `pairwise` and `target_visibility`. Given those, "
-        "`auto` is `control_variate` with temporal reuse and `vector` without.");
-    merge.shading = shading > 0 ? Shading(shading - 1)
-                    : !sees_all ? Shading::sample
-                    : temporal  ? Shading::control_variate
-                                : Shading::vector;
+        "difference to them, which can be negative. The last two need `target_visibility` and one of the last three "
+        "normalizations, and the last needs `pairwise`. `auto` is the best that is allowed, but `control_variate` only "
+        "with temporal reuse.");
+    merge.shading = shading > 0            ? Shading(shading - 1)
+                    : !sees_all            ? Shading::sample
+                    : temporal && controls ? Shading::control_variate
+                                           : Shading::vector;
     if (merge.shading != Shading::sample && !sees_all)
-        settings.refuse("shading", "it needs 'normalization' = 'pairwise' and 'target_visibility'");
+        settings.refuse("shading",
+                        "it needs 'target_visibility', and 'normalization' = 'pairwise', 'balance' or 'stochastic'");
+    if (merge.shading == Shading::control_variate && !controls)
+        settings.refuse("shading", "'control_variate' needs 'normalization' = 'pairwise'");
 
-    queued = settings.choice("schedule", 0, {"kernel", "queue"},
-                             "Shift inside the merge, or in a pass of its own over a queue of the samples that exist. "
-                             "Both give the same image.") == 1;
-    if (queued && merge.normalization != Normalization::pairwise)
-        settings.refuse("schedule", "'queue' needs 'normalization' = 'pairwise'");
+    queued =
+        settings.choice("schedule", 0, {"kernel", "queue"},
+                        "Shift inside the merge, or in passes of their own (pairs + resample), where costly shifts go "
+                        "through a queue and reciprocal neighbours share theirs. Both give the same image.") == 1;
+    if (merge.repairs_winner()) {
+        settings.needs("schedule", false, "'normalization' = 'pairwise', 'balance' or 'stochastic'");
+        queued = false;
+    }
 
     shade.visibility_age = settings.integer(
-        "visibility_reuse.age", 0, 0, 64,
+        "visibility_reuse.age", 0, 0, Trail::untested - 1,
         "If positive, shading casts no ray to a sample that was visible fewer than this many frames ago (biased).");
     shade.visibility_distance =
-        settings.integer("visibility_reuse.distance", 16, 0, 254, "… and within this many pixels.");
+        settings.integer("visibility_reuse.distance", 16, 0, Trail::farthest - 1, "… and within this many pixels.");
     if (shade.visibility_age > 0 && target_visibility)
         settings.refuse("visibility_reuse.age", "shading casts no ray while 'target_visibility' is on");
 
@@ -96,6 +110,9 @@ void ReuseSettings::declare_temporal(Settings& settings) {
         settings.number("temporal.cap", 10, 1, 1000, "The most that history may count for, in fresh frames.");
     neighbors.search =
         settings.integer("temporal.search", 8, 0, 32, "Further pixels to try where the reprojected one is not alike.");
+    neighbors.dual_motion = settings.flag(
+        "temporal.dual_motion", false,
+        "Where an occluder has just moved away, take history from the pixel that lay beside it as this one now does.");
     neighbors.jitter = settings.flag("temporal.jitter", false, "Move the reprojected point by up to half a pixel.");
     neighbors.permutation = settings.flag("temporal.permutation", false,
                                           "Read history from another pixel of the same 4×4 block, which makes a "
@@ -116,10 +133,14 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     spatial_passes = settings.integer("spatial.passes", 1, 0, 8, "Rounds of reuse between pixels.");
     if (spatiotemporal && spatial_passes == 0)
         settings.refuse("spatiotemporal", "it needs 'spatial.passes' of 1 or more");
-    neighbors.count = settings.integer("spatial.neighbors", 2, 0, 32, "Pixels to try in each round.");
+    neighbors.count = settings.integer("spatial.neighbors", 2, 0, most_neighbors, "Pixels to try in each round.");
+    neighbors.choice = settings.choice("spatial.choice", NeighborChoice::disk, {"disk", "reciprocal", "compatible"},
+                                       "How they are found: evenly over a disk, in pairs that reuse each other, or "
+                                       "from a pool by how alike they are, in place of the `similarity` tests.");
+    neighbors.pool = settings.integer("spatial.pool", 32, 1, 64, "Pixels that `compatible` and `stochastic` look at.");
     neighbors.radius = settings.number("spatial.radius", 3, 1, 1000, "How far away they may be, in pixels.");
-    neighbors.boosted_count = max(
-        neighbors.count, settings.integer("spatial.boost", 0, 0, 32, "Try at least this many where history is short."));
+    neighbors.boosted_count = max(neighbors.count, settings.integer("spatial.boost", 0, 0, most_neighbors,
+                                                                    "Try at least this many where history is short."));
     neighbors.boost_below =
         settings.number("spatial.boost_below", 8, 0, 1000, "History is short while confidence is under this.");
     neighbors.skip_young =
@@ -130,6 +151,22 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     merge.discount =
         settings.flag("spatial.discount", false,
                       "Under `pairwise`, a neighbour adds less confidence where the two targets disagree (biased).");
+}
+
+void ReuseSettings::check_neighbor_choice(const Settings& settings) const {
+    const bool drawn = merge.normalization == Normalization::stochastic;
+    if (drawn && neighbors.choice != NeighborChoice::disk)
+        settings.refuse("normalization", "'stochastic' draws its own neighbours, and needs 'spatial.choice' = 'disk'");
+    const bool plain = !drawn && neighbors.choice == NeighborChoice::disk;
+    for (const char* name : {"spatiotemporal", "spatial.skip_young"})
+        settings.needs(name, plain, "'spatial.choice' = 'disk', and a 'normalization' other than 'stochastic'");
+    const bool reciprocal = neighbors.choice == NeighborChoice::reciprocal;
+    settings.needs("spatial.boost", !drawn && !reciprocal, "neighbours that are neither 'reciprocal' nor 'stochastic'");
+    if (reciprocal && rate != Leaders::Rate::pixel)
+        settings.refuse("rate", "it needs a 'spatial.choice' other than 'reciprocal'");
+    if (reciprocal && neighbors.radius > largest_pairing_radius)
+        settings.refuse("spatial.radius",
+                        fmt::format("reciprocal neighbours reach at most {} pixels", largest_pairing_radius));
 }
 
 bool ReuseSettings::biased() const {

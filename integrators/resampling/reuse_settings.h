@@ -28,6 +28,7 @@ private:
     void declare_weights(Settings& settings);
     void declare_temporal(Settings& settings);
     void declare_spatial(Settings& settings);
+    void check_neighbor_choice(const Settings& settings) const;
 };
 
 }  // namespace restir

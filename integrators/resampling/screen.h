@@ -27,7 +27,14 @@ struct alignas(16) Guide {
 struct Reprojection {
     Projection image;
     Vec3 normal;
+    /// If something else was seen there: the place that lay beside that occluder as this pixel now does (dual motion
+    /// vectors, Zeng et al. 2021).
+    Vec2 beside_occluder;
 };
+
+RESTIR_HD bool is_inside(Vec2 raster, int width, int height) {
+    return raster.x >= 0 && raster.y >= 0 && raster.x < float(width) && raster.y < float(height);
+}
 
 struct Screen {
     PrimaryHit* hits;
@@ -70,18 +77,69 @@ private:
     RESTIR_HD uint32_t columns() const { return uint32_t(rate == Rate::pixel ? width : (width + 1) / 2); }
 };
 
+constexpr float least_albedo = 0.02F;
+
+RESTIR_HD Rgb rough_albedo(const Lobe& lobe, float cos_viewer) {
+    return !lobe.is_diffuse() && lobe.only_reflects() ? facet_color(lobe, cos_viewer) : lobe.color;
+}
+
 RESTIR_HD Vertex primary_vertex(const SceneView& scene, const PrimaryHit& hit, LobeStorage& lobes) {
     return make_vertex(scene, hit.point, surface_at(scene, hit.point), hit.toward_viewer, hit.media, lobes);
 }
 
+/// A guess, at most 1, at how much of the previous frame's light still reaches a point. Without it, the noise of a
+/// light that has gone out would linger in a control variate.
+RESTIR_HD float light_fading(const LightSet& now, const LightSet& before, Vec3 position) {
+    if (now.records == before.records) return 1;
+    const auto finite = [&](const LightSet& lights) {
+        return lights.finite_count > 0 ? ChildWeights(lights.nodes[0], LightSampler::tree, {position}).total() : 0;
+    };
+    const auto kept = [](float later, float earlier) { return later < earlier ? later / earlier : 1; };
+    return min(kept(finite(now), finite(before)), kept(now.infinite_irradiance, before.infinite_irradiance));
+}
+
+/// Derives a pixel's guide and its reprojection from its primary hit.
+struct GuideWriter {
+    SceneView previous;
+    Screen screen;
+    Reprojection* reprojections;      ///< null if there is no use for them
+    const PrimaryHit* previous_hits;  ///< null without dual motion vectors
+
+    RESTIR_HD void write(const SceneView& scene, uint32_t pixel, const SurfacePoint& point, Surface surface,
+                         Vec3 toward_viewer) const {
+        if (!point.exists()) {
+            screen.guides[pixel] = {{}, 0, splat(1), none};
+            if (reprojections != nullptr) reprojections[pixel] = {};
+            return;
+        }
+        const InstanceView& instance = scene.instances[point.instance];
+        const float side = copysignf(1.0F, dot(surface.normal, toward_viewer));
+        screen.guides[pixel] = {surface.shading_normal * side, scene.camera.project(surface.position).depth, splat(1),
+                                instance.material};
+        if (reprojections == nullptr) return;
+        if (instance.moves) surface = surface_at(previous, point);
+        const Projection image = previous.camera.project(surface.position);
+        reprojections[pixel] = {image, surface.shading_normal * side, beside_occluder(scene, pixel, image.raster)};
+    }
+
+private:
+    RESTIR_HD Vec2 beside_occluder(const SceneView& scene, uint32_t pixel, Vec2 raster) const {
+        const CameraView& camera = scene.camera;
+        if (previous_hits == nullptr || !is_inside(raster, camera.width, camera.height)) return raster;
+        const PrimaryHit& seen = previous_hits[int(raster.y) * camera.width + int(raster.x)];
+        if (!seen.point.exists()) return raster;
+        const Vec3 now =
+            scene.instances[seen.point.instance].moves ? surface_at(scene, seen.point).position : seen.position;
+        return raster + camera.pixel_center(pixel) - camera.project(now).raster;
+    }
+};
+
 /// Finds the primary hits, and adds the light that the camera sees on the way to them.
 struct PrimaryPass {
     SceneView scene;
-    SceneView previous;
     FrameSeed seed;
-    Film film;
-    Screen screen;
-    Reprojection* reprojections;  ///< null if there is no use for them
+    Film film;  ///< without sums, if that light is not wanted
+    GuideWriter guides;
 
     struct State {
         Walk walk;
@@ -95,29 +153,36 @@ struct PrimaryPass {
     template <class Rays>
     RESTIR_HD bool advance(State& state, const Hit& hit, Rays& /*rays*/) const {
         Walk& walk = state.walk;
-        const auto add = [&](Rgb radiance) { film.add(state.pixel, walk.throughput * radiance); };
+        const auto add = [&](Rgb radiance) {
+            if (film.sums != nullptr) film.add(state.pixel, walk.throughput * radiance);
+        };
         const auto add_light = [&](LightPoint light) {
             add(weighted_emission(scene, {}, light, {state.ray().origin}, 0));
         };
         Surface surface{};
-        const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
-        if (arrival == Walk::Arrival::passed_through) return true;
-
+        if (walk.arrive(scene, hit, surface, add_light, add) == Walk::Arrival::passed_through) return true;
         const Vec3 toward_viewer = -state.ray().direction;
-        screen.hits[state.pixel] = {hit.point, surface.position, toward_viewer, walk.segment.media, walk.throughput};
-        if (arrival == Walk::Arrival::left_scene) {
-            screen.guides[state.pixel] = {{}, 0, splat(1), none};
-            return false;
-        }
-        const InstanceView& instance = scene.instances[hit.point.instance];
-        const float side = copysignf(1.0F, dot(surface.normal, toward_viewer));
-        screen.guides[state.pixel] = {surface.shading_normal * side, scene.camera.project(surface.position).depth,
-                                      splat(1), instance.material};
-        if (reprojections != nullptr) {
-            if (instance.moves) surface = surface_at(previous, hit.point);
-            reprojections[state.pixel] = {previous.camera.project(surface.position), surface.shading_normal * side};
-        }
+        guides.screen.hits[state.pixel] = {hit.point, surface.position, toward_viewer, walk.segment.media,
+                                           walk.throughput};
+        guides.write(scene, state.pixel, hit.point, surface, toward_viewer);
         return false;
+    }
+};
+
+/// Completes the screen, albedo included, from primary hits that are already there.
+struct GuidePass {
+    SceneView scene;
+    GuideWriter guides;
+
+    RESTIR_HD void operator()(uint32_t pixel) const {
+        const PrimaryHit& hit = guides.screen.hits[pixel];
+        if (!hit.point.exists()) return guides.write(scene, pixel, hit.point, {}, {});
+        LobeStorage lobes;
+        const Vertex vertex = primary_vertex(scene, hit, lobes);
+        guides.write(scene, pixel, hit.point, vertex.surface, hit.toward_viewer);
+        Rgb albedo{};
+        for (int i = 0; i < vertex.bsdf.count; ++i) albedo += rough_albedo(lobes.lobes[i], vertex.bsdf.wo.z);
+        guides.screen.guides[pixel].albedo = max(albedo, splat(least_albedo));
     }
 };
 

@@ -1,7 +1,10 @@
 #include "core/device/define_pass.h"
+#include "integrators/resampling/duplicates.h"
 #include "integrators/resampling/neighbors.h"
 #include "integrators/resampling/shade.h"
 
 RESTIR_DEFINE_PASS(restir::PrimaryPass)
+RESTIR_DEFINE_PASS(restir::GuidePass)
 RESTIR_DEFINE_PASS(restir::NeighborPass)
+RESTIR_DEFINE_PASS(restir::DuplicatePass)
 RESTIR_DEFINE_PASS(restir::FilterPass)

@@ -21,11 +21,11 @@ struct Illumination {
 /// The film, and the sums behind the view of each pixel's variance.
 struct ShadedFilm {
     Film film;
-    const PrimaryHit* hits;
-    double* moments;  ///< Σ Y and Σ Y² for each pixel; null unless audited
+    const PrimaryHit* hits;  ///< null if estimates include the way from the camera
+    double* moments;         ///< Σ Y and Σ Y² for each pixel; null unless audited
 
     RESTIR_HD void add(uint32_t pixel, Rgb estimate) const {
-        const Rgb value = hits[pixel].throughput * estimate;
+        const Rgb value = hits != nullptr ? hits[pixel].throughput * estimate : estimate;
         film.add(pixel, value);
         if (moments == nullptr) return;
         moments[2 * size_t(pixel)] += luminance(value);
@@ -48,19 +48,20 @@ struct ShadePass {
     ShadeSettings settings;
     Leaders leaders;
     const Guide* guides;
-    Reservoir<Sample>* reservoirs;
+    Slots<Sample> slots;
     ShadedFilm output;
     Illumination* unfiltered;  ///< if not null, light goes here in place of the film
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t pixel, Rays& rays) const {
         const uint32_t owner = settings.gaps == Gaps::resample ? pixel : leaders.leader_of(pixel);
-        const bool exists = output.hits[pixel].point.exists() && (owner == pixel || settings.gaps == Gaps::share);
+        const bool seen = output.hits == nullptr || output.hits[pixel].point.exists();
+        const bool exists = seen && (owner == pixel || settings.gaps == Gaps::share);
         Rgb estimate{};
         if constexpr (Evaluates) {
             if (exists) estimate = evaluate(pixel, owner, rays);
         } else {
-            if (exists) estimate = reservoirs[owner].estimate;
+            if (exists) estimate = slots.estimates[owner];
         }
         if (unfiltered != nullptr) {
             unfiltered[pixel] = {estimate / guides[pixel].albedo, exists ? 1.0F : 0.0F};
@@ -72,13 +73,13 @@ struct ShadePass {
 private:
     template <class Rays>
     RESTIR_HD Rgb evaluate(uint32_t pixel, uint32_t owner, Rays& rays) const {
-        Reservoir<Sample>& reservoir = reservoirs[owner];
-        if (owner == pixel && settings.target_occlusion == Occlusion::counted) return reservoir.estimate;
+        Reservoir<Sample>& reservoir = slots.reservoirs[owner];
+        if (owner == pixel && settings.target_occlusion == Occlusion::counted) return slots.estimates[owner];
         if (reservoir.empty()) return {};
         const bool remembers = settings.visibility_age > 0 && owner == pixel;
         if (remembers && reservoir.trail.age < settings.visibility_age &&
             reservoir.trail.distance <= settings.visibility_distance) {
-            return reservoir.contribution * reservoir.weight;
+            return reservoir.value();
         }
         typename Domain::Storage storage;
         const Shifted<Sample> seen =
@@ -129,7 +130,7 @@ struct BoilingPass {
 
     int32_t width, height;
     float strength;
-    Reservoir<Sample>* reservoirs;
+    Slots<Sample> slots;
 
     Grid grid() const { return {uint32_t(width + side - 1) / side, uint32_t(height + side - 1) / side}; }
 
@@ -139,17 +140,21 @@ struct BoilingPass {
             for (int i = 0; i < side * side; ++i) {
                 const int x = int(block) % columns * side + i % side;
                 const int y = int(block) / columns * side + i / side;
-                if (x < width && y < height && !reservoirs[y * width + x].empty()) visit(reservoirs[y * width + x]);
+                const auto slot = uint32_t(y * width + x);
+                if (x < width && y < height && !slots.reservoirs[slot].empty())
+                    visit(slot, target_of(slots.reservoirs[slot].value()));
             }
         };
         float sum = 0;
         float count = 0;
-        for_each_filled([&](const Reservoir<Sample>& reservoir) {
-            sum += reservoir.weight * reservoir.target();
+        for_each_filled([&](uint32_t /*slot*/, float worth) {
+            sum += worth;
             ++count;
         });
-        for_each_filled([&](Reservoir<Sample>& reservoir) {
-            if (reservoir.weight * reservoir.target() * count > (10 / strength - 9) * sum) reservoir.discard();
+        for_each_filled([&](uint32_t slot, float worth) {
+            if (worth * count <= (10 / strength - 9) * sum) return;
+            slots.reservoirs[slot].discard();
+            slots.estimates[slot] = {};
         });
     }
 };

@@ -41,16 +41,17 @@ TEST_CASE("pairwise merges are unbiased, with empty reservoirs, Jacobians and un
             double blue = 0;
             for (int i = 0; i < count; ++i) {
                 const Reservoir<float> own = draw(0, 2, random);
-                PairwiseMerge<float> merge(own, 1 + 7, defensive);
+                PairwiseMerge<float> merge(own, own.value(), 1 + 7, defensive);
                 for (const int domain : {1, 2}) {
-                    const Reservoir<float> other = draw(domain, domain == 1 ? 1 : 7, random);
-                    const ShiftPair<float> pair{other.empty() ? Shifted<float>{} : shift(other.sample, domain, 0),
-                                                shift(own.sample, 0, domain)};
-                    merge.add(other, pair, splat(0.2F), random.next());
+                    const float confidence = domain == 1 ? 1 : 7;
+                    const Reservoir<float> other = draw(domain, confidence, random);
+                    const Shifted<float> incoming = other.empty() ? Shifted<float>{} : shift(other.sample, domain, 0);
+                    merge.add_incoming(other, confidence, incoming, other.value(), splat(0.2F), random.next());
+                    merge.add_outgoing(confidence, shift(own.sample, 0, domain).value(), splat(0.2F));
                 }
-                const Reservoir<float> merged = merge.finish(shading, random.next());
-                red += merged.estimate.x;
-                blue += merged.estimate.z;
+                merge.finish(own.sample, random.next());
+                red += merge.estimate(shading).x;
+                blue += merge.estimate(shading).z;
             }
             CHECK(red / count == doctest::Approx(1.0 / 2).epsilon(0.006));
             CHECK(blue / count == doctest::Approx(1.0 / 3).epsilon(0.006));

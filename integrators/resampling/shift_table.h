@@ -1,0 +1,175 @@
+// The first half of the queued schedule: every shift of a step is made into a table, which a merge then only reads.
+//
+// Each shift goes through a queue to a thread of its own. A domain may add:
+//
+//     bool is_quick(const Sample&, Place from, Place to)      such shifts skip the queue, and share their context:
+//     QuickContext, quick_context(…), quick_shift(…)          as `Context`, `context` and `shift`
+//     bool keeps_samples(bool across_frames) const            on the host: shifts return the very sample that they got
+//     ShiftWalk                                               a shift as a walk, with `ray()` and `result()`:
+//     ShiftWalk begin_shift(const SceneView& to, const Sample&, Place from, Place to, Occlusion)
+//     bool advance_shift(const SceneView& to, ShiftWalk&, const Hit&, Rays&)
+//     SceneView scenes[2]                                     now, and in the previous frame
+#pragma once
+
+#include "integrators/resampling/step.h"
+
+namespace restir {
+
+template <class Domain>
+concept HasQuickShifts = requires { typename Domain::QuickContext; };
+
+/// The context that the quick shifts to one place share, made when the first needs it.
+template <class Domain>
+struct SharedContext {};
+
+template <HasQuickShifts Domain>
+struct SharedContext<Domain> {
+    typename Domain::QuickContext context;
+    bool exists = false;
+};
+
+template <class Domain>
+concept HasShiftWalks = requires { typename Domain::ShiftWalk; };
+
+/// One shift between two inputs of a merge. Input 0 is the slot itself, and input j + 1 is its neighbour j. A
+/// neighbour's sample reaches another neighbour by way of the slot.
+struct ShiftTask {
+    uint32_t item;
+    uint16_t source, target;
+};
+
+template <class Domain>
+struct ShiftTable {
+    using Sample = typename Domain::Sample;
+
+    ReuseStep<Domain> step;
+    ShiftValue* values;
+    Sample* moved;  ///< each neighbour's sample as it is here; null if shifts keep them as they are
+
+    /// A pair of reciprocal neighbours needs each of its shifts twice, and makes it once.
+    RESTIR_HD bool shares_pairs() const { return step.lists.reciprocal; }
+
+    size_t values_per_item() const {
+        const auto most = size_t(step.lists.most);
+        return step.settings.normalization == Normalization::balance ? most * (most + 2)
+                                                                     : most * (shares_pairs() ? 1 : 2);
+    }
+
+    RESTIR_HD ShiftValue& value(ShiftTask task) const {
+        const NeighborLists& lists = step.lists;
+        if (task.target == 0) return values[lists.index(task.item, task.source - 1)];
+        if (task.source == 0 && shares_pairs())
+            return values[lists.index(lists.at(task.item, task.target - 1).slot(), task.target - 1)];
+        return values[lists.index(task.item, lists.most * (task.source + 1) + task.target - 1)];
+    }
+
+    RESTIR_HD Place place(uint32_t item, int input) const {
+        return input == 0 ? Place{step.slot(item)} : step.lists.at(item, input - 1);
+    }
+
+    /// An input's sample, once it is here.
+    RESTIR_HD const Sample& arrived(uint32_t item, int input) const {
+        if (input > 0 && moved != nullptr) return moved[step.lists.index(item, input - 1)];
+        return step.stored(place(item, input)).sample;
+    }
+
+    RESTIR_HD Place from(ShiftTask task) const { return place(task.item, task.target == 0 ? task.source : 0); }
+    RESTIR_HD Place to(ShiftTask task) const { return place(task.item, task.target); }
+    RESTIR_HD const Sample& sample(ShiftTask task) const {
+        return task.target == 0 ? step.stored(from(task)).sample : arrived(task.item, task.source);
+    }
+
+    RESTIR_HD void write(ShiftTask task, const Shifted<Sample>& shifted) const {
+        value(task) = shifted.value();
+        if (task.target == 0 && moved != nullptr && !is_black(shifted.contribution))
+            moved[step.lists.index(task.item, task.source - 1)] = shifted.sample;
+    }
+};
+
+/// Makes the quick shifts, and queues the others. Samples that do not exist are skipped.
+template <class Domain>
+struct PairPass {
+    ShiftTable<Domain> table;
+    Queue<ShiftTask> tasks[2];  ///< by the frame that they lead into
+    bool onward;                ///< the second stage of the balance heuristic: from neighbour to neighbour
+
+    template <class Rays>
+    RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
+        const NeighborLists& lists = table.step.lists;
+        const int targets = table.shares_pairs() && !onward ? 0 : lists.most;
+        for (int target = onward ? 1 : 0; target <= targets; ++target) {
+            const Place to = table.place(item, target);
+            if (!to.exists() || (target > 0 && !lists.receives(target - 1))) continue;
+            [[maybe_unused]] typename Domain::Storage storage;
+            [[maybe_unused]] SharedContext<Domain> shared;
+            const bool of_neighbors = onward || target == 0;
+            for (int source = of_neighbors ? 1 : 0; source <= (of_neighbors ? lists.most : 0); ++source) {
+                const ShiftTask task{item, uint16_t(source), uint16_t(target)};
+                if (!is_needed(task)) continue;
+                if constexpr (HasQuickShifts<Domain>) {
+                    const Domain& domain = table.step.domain;
+                    if (domain.is_quick(table.sample(task), table.from(task), to)) {
+                        if (!shared.exists) shared.context = domain.quick_context(to, storage);
+                        shared.exists = true;
+                        table.write(task, domain.quick_shift(table.sample(task), table.from(task), shared.context,
+                                                             table.step.settings.target_occlusion, rays));
+                        continue;
+                    }
+                }
+                tasks[to.is_previous() ? 1 : 0].push(task);
+            }
+        }
+    }
+
+private:
+    RESTIR_HD bool is_needed(ShiftTask task) const {
+        const Place source = table.place(task.item, task.source);
+        if (task.source == task.target || !source.exists() || table.step.stored(source).empty()) return false;
+        if (task.source > 0 && !table.step.lists.gives(task.source - 1)) return false;
+        return !onward || !is_black(table.value({task.item, task.source, 0}).contribution);
+    }
+};
+
+template <class Domain>
+struct ShiftPass {
+    ShiftTable<Domain> table;
+    const ShiftTask* tasks;
+
+    template <class Rays>
+    RESTIR_HD void operator()(uint32_t index, Rays& rays) const {
+        const ShiftTask task = tasks[index];
+        table.write(task, table.step.shift_to(table.sample(task), table.from(task), table.to(task),
+                                              table.step.settings.target_occlusion, rays));
+    }
+};
+
+/// ShiftPass for shifts that trace whole paths.
+template <class Domain>
+struct ShiftWalkPass {
+    SceneView scene;
+    ShiftTable<Domain> table;
+    const ShiftTask* tasks;
+
+    struct State {
+        typename Domain::ShiftWalk walk;
+        ShiftTask task;
+
+        RESTIR_HD const Ray& ray() const { return walk.ray(); }
+    };
+
+    RESTIR_HD State begin(uint32_t index) const {
+        const ShiftTask task = tasks[index];
+        return {table.step.domain.begin_shift(scene, table.sample(task), table.from(task), table.to(task),
+                                              table.step.settings.target_occlusion),
+                task};
+    }
+
+    template <class Rays>
+    RESTIR_HD bool advance(State& state, const Hit& hit, Rays& rays) const {
+        if (table.step.domain.advance_shift(scene, state.walk, hit, rays)) return true;
+        table.write(state.task, state.walk.result());
+        return false;
+    }
+};
+
+}  // namespace restir
