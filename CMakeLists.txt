@@ -58,6 +58,14 @@ add_library(restir_core STATIC ${host_sources} $<TARGET_OBJECTS:restir_cpu_kerne
 target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared>)
 target_precompile_headers(restir_core PRIVATE <Eigen/Geometry> <nlohmann/json.hpp> <fmt/format.h> <filesystem>)
 
+# Each source in shifts/ adds values of restir_pt's `shift`, through the function that its stem names.
+file(GLOB shift_sources CONFIGURE_DEPENDS integrators/restir_pt/shifts/*.cpp)
+list(TRANSFORM shift_sources REPLACE "^.*/([^./]+)[^/]*$" "X(\\1)")
+list(JOIN shift_sources " " shift_files)
+file(CONFIGURE OUTPUT generated/shift_files.h CONTENT "#define RESTIR_SHIFT_FILES(X) ${shift_files}\n")
+set_source_files_properties(integrators/restir_pt/shift_registry.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
 if(RESTIR_CUDA)
   include(cmake/cuda.cmake)
 endif()

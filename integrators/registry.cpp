@@ -3,6 +3,8 @@
 #include "core/error.h"
 #include "integrators/direct/restir_di.h"
 #include "integrators/path/path.h"
+#include "integrators/restir_gi/restir_gi.h"
+#include "integrators/restir_pt/restir_pt.h"
 
 namespace restir {
 namespace {
@@ -27,6 +29,10 @@ constexpr Entry entries[] = {
     {"restir_di", make_restir_di, "Direct light, with samples reused between pixels and between frames.",
      "Bitterli et al. 2020, Spatiotemporal Reservoir Resampling for Real-Time Ray Tracing with Dynamic Direct "
      "Lighting"},
+    {"restir_gi", make_restir_gi, "Indirect light, reused by reconnecting to a path's second vertex, over `restir_di`.",
+     "Ouyang et al. 2021, ReSTIR GI: Path Resampling for Real-Time Path Tracing"},
+    {"restir_pt", make_restir_pt, "Whole paths, reused between pixels and between frames.",
+     "Lin et al. 2022, Generalized Resampled Importance Sampling; Lin, Kettunen and Wyman 2026, ReSTIR PT Enhanced"},
 };
 
 const Entry& find(const std::string& name) {

@@ -4,9 +4,12 @@
 #ifdef __CUDACC__
 #include "core/device/cuda/launch.cuh"
 #define RESTIR_LAUNCHER restir::launch_on_cuda
+#define RESTIR_ONCE(...)
 #else
 #include "core/device/cpu/launch.h"
 #define RESTIR_LAUNCHER restir::launch
+/// For host code in a kernel source, which only the compilation for the CPU keeps.
+#define RESTIR_ONCE(...) __VA_ARGS__
 #endif
 
 #define RESTIR_DEFINE_PASS(...) \

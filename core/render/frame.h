@@ -28,6 +28,18 @@ struct FrameState {
     bool starts_image;   ///< the film is empty
     uint64_t* counters;  ///< one for each of the integrator's `counter_names`
 
+    /// Whether more than the camera differs from the previous frame.
+    bool world_changed() const {
+        return scene.lights.records != previous.lights.records || scene.moving_placements != previous.moving_placements;
+    }
+
+    /// For a pass that is to add no light.
+    FrameState without_film() const {
+        FrameState copy = *this;
+        copy.film = {};
+        return copy;
+    }
+
     Grid pixels() const { return {uint32_t(scene.camera.width), uint32_t(scene.camera.height)}; }
     uint32_t pixel_count() const { return uint32_t(scene.camera.width) * uint32_t(scene.camera.height); }
 };

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 import restir
 from restir.testing import LUMINANCE, BiasResult, bias_test, render_stack
+from validation.sequential import resolve
 
 type Case = tuple[str, dict[str, Any]]
 
@@ -131,13 +132,7 @@ def case_stack(case: Case, runs: int, device: str = "cpu", first_seed: int = 0) 
 
 
 def judge(case: Case, reference: NDArray[np.float32], device: str = "cpu", tolerance: float = 0.01) -> BiasResult:
-    """Adds runs until the image mean is resolved. The chance of a false alarm is 1% for all settings together."""
-    stack = case_stack(case, 64, device)
-    while True:
-        result = bias_test(stack, reference, alpha=0.01 / len(UNBIASED), tolerance=tolerance)
-        if not result.half_width > tolerance or len(stack) > 0.5 / tolerance**2:
-            return result
-        stack = np.concatenate([stack, case_stack(case, len(stack) // 2, device, first_seed=len(stack))])
+    return resolve(lambda runs, seed: case_stack(case, runs, device, seed), reference, len(UNBIASED), tolerance)
 
 
 def is_flagged(case: Case) -> bool:

@@ -55,8 +55,7 @@ struct DirectDomain {
         if (is_black(light.radiance)) return {};
         const Rgb unshadowed = to.vertex.bsdf.evaluate(light.direction).value * light.radiance * light.solid_angle;
         if (occlusion == Occlusion::ignored || is_black(unshadowed)) return {sample, unshadowed};
-        const Rgb passed = visibility(scenes[frame], to.vertex, light, rays);
-        return {sample, occlusion == Occlusion::counted || is_black(passed) ? unshadowed * passed : unshadowed};
+        return {sample, occluded_as(occlusion, unshadowed, visibility(scenes[frame], to.vertex, light, rays))};
     }
 
     RESTIR_HD float fading(uint32_t slot) const {

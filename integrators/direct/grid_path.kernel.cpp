@@ -1,4 +1,4 @@
 #include "core/device/define_pass.h"
-#include "integrators/direct/light_grid.h"
+#include "integrators/direct/pooled_lights.h"
 
-RESTIR_DEFINE_PASS(restir::PathPass<restir::GridLights>)
+RESTIR_DEFINE_PASS(restir::PathPass<restir::PooledLights>)

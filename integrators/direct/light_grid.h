@@ -3,7 +3,6 @@
 
 #include "integrators/direct/grid_layout.h"
 #include "integrators/direct/light_tiles.h"
-#include "integrators/path/path_pass.h"
 #include "integrators/resampling/pairwise.h"
 #include "integrators/resampling/screen.h"
 
@@ -144,28 +143,6 @@ private:
         merge.add_incoming(history, confidence, incoming, {}, {}, random.next());
         merge.add_outgoing(confidence, outgoing, {});
         return merge.finish(fresh.sample, random.next());
-    }
-};
-
-/// Next-event estimation from the grid. It has no density, so the sampler's stands in for it on both sides of the MIS.
-struct GridLights {
-    LightGrid grid;
-    int32_t candidates;
-
-    RESTIR_HD LightDraw draw(const SceneView& scene, LightSampler sampler, const Vertex& vertex, const Walk& walk,
-                             const BounceNumbers& numbers) const {
-        const Vec3 position = vertex.lit_position();
-        const float share = finite_share(scene.lights, receiver_of(vertex));
-        const bool finite = grid.cells != nullptr && numbers.light_choice().x < share;
-        const ProxyPool pool =
-            finite ? grid.pool(grid.cell_for(position, walk.key, walk.bounces), position) : ProxyPool{};
-        if (pool.blocks == nullptr) return SampledLights{}.draw(scene, sampler, vertex, walk, numbers);
-        RandomStream random(walk.key, 0x7000U + uint32_t(walk.bounces));
-        LightDraw winner = pool.resample(SurfaceProxy(vertex), candidates, numbers.light_choice().y, random);
-        if (winner.light == none) return {};
-        winner.weight /= share;
-        winner.probability = light_probability(scene.lights, sampler, receiver_of(vertex), winner.light);
-        return winner;
     }
 };
 

@@ -2,6 +2,7 @@
 
 #include "integrators/direct/candidates.h"
 #include "integrators/direct/grid_builder.h"
+#include "integrators/direct/tile_builder.h"
 #include "integrators/resampling/resampler.h"
 
 namespace restir {
@@ -37,11 +38,10 @@ public:
                                   {frame.from_previous, frame.to_previous},
                                   shadows_,
                                   {resampler_.settings.audit ? frame.counters : nullptr}};
-        const LightSet& lights = frame.scene.lights;
+
         const LightGrid grid = uses_grid() ? grid_.build(device, frame, screen.hits) : LightGrid{};
-        const LightTiles local_tiles = lights.finite_count > 0 ? presample(device, frame, false) : LightTiles{};
-        const LightTiles sky_tiles =
-            lights.infinite_count > lights.distant_count ? presample(device, frame, true) : LightTiles{};
+        const LightTiles local_tiles = presample(device, frame, false);
+        const LightTiles sky_tiles = presample(device, frame, true);
         launch(device, "initial", frame.pixels(),
                CandidatePass{domain, candidates_, frame.seed, frame.film, resampler_.screen.leaders(),
                              resampler_.settings.shade.gaps, local_tiles, sky_tiles, grid, screen.guides, slots,
@@ -101,34 +101,22 @@ private:
         result.rough_bsdf_share =
             settings.number("candidates.bsdf_rough", 0.25, 0.01, 1,
                             "The probability of casting them from a rough surface, where they seldom help.");
-        tile_count_ = settings.integer("tiles.count", 32, 1, 1024,
-                                       "Pools presampled in each frame. Each 16×16 block of pixels uses one.");
-        tile_size_ = declare_pool_size(settings, "tiles.size", 1024, "Light samples in each.");
-        const int tile_sampler = settings.choice("tiles.sampler", 0, {"power", "uniform"}, "How they are drawn.");
+        tiles_.emplace(settings);
         result.tiled = source == 3;
-        result.sampler = LightSampler(result.tiled ? 1 + tile_sampler : source);
+        result.sampler = result.tiled ? tiles_->sampler() : LightSampler(source);
         return result;
     }
 
     LightTiles presample(Device& device, const FrameState& frame, bool of_skies) {
-        if (!candidates_.tiled || candidates_.every_light) return {};
-        Buffer<ProxyBlock>& blocks = tiles_[of_skies ? 1 : 0];
-        blocks.reserve(device, size_t(tile_count_) * tile_size_ / ProxyBlock::width);
-        const TilePass pass{frame.scene,
-                            frame.seed,
-                            {blocks.data(), uint32_t(tile_count_), uint32_t(tile_size_ / ProxyBlock::width)},
-                            candidates_.sampler,
-                            of_skies};
-        launch(device, "tiles", pass.grid(), pass);
-        return pass.tiles;
+        return candidates_.tiled && !candidates_.every_light ? tiles_->build(device, frame, of_skies) : LightTiles{};
     }
 
-    int tile_count_ = 0, tile_size_ = 0;
+    std::optional<TileBuilder> tiles_;
     CandidateSettings candidates_;
     GridBuilder grid_;
     Resampler<DirectDomain> resampler_;
     bool shadows_;
-    Buffer<ProxyBlock> tiles_[2];
+
     Buffer<float> cells_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/device/launch.h"
 #include "integrators/direct/grid_builder.h"
+#include "integrators/direct/pooled_lights.h"
 
 namespace restir {
 namespace {
@@ -43,7 +44,7 @@ public:
                    PathPass<Lights>{frame.scene, frame.seed, frame.film, walk_, lights});
         };
         if (uses_grid_) {
-            trace(GridLights{grid_->build(device, frame, nullptr), grid_candidates_});
+            trace(PooledLights{grid_->build(device, frame, nullptr), {}, frame.seed, {grid_candidates_, false}});
         } else {
             trace(SampledLights{});
         }

@@ -15,25 +15,118 @@ struct WalkSettings {
 /// Next-event estimation with one of the light samplers.
 struct SampledLights {
     RESTIR_HD LightDraw draw(const SceneView& scene, LightSampler sampler, const Vertex& vertex, const Walk& /*walk*/,
-                             const BounceNumbers& numbers) const {
+                             const BounceNumbers& numbers, uint32_t /*pixel*/) const {
         return draw_of(choose_light(scene.lights, sampler, receiver_of(vertex), numbers.light_choice()),
                        numbers.light_point());
     }
 };
 
-/// What a light draw adds, if nothing stands on `shadow`.
-RESTIR_HD Rgb unshadowed_light(const SceneView& scene, const WalkSettings& settings, const Vertex& vertex,
-                               const LightDraw& draw, Segment& shadow) {
+/// A light draw, as a vertex sees it.
+struct NextEvent {
+    LightPoint point;
+    LightConnection light;
+    BsdfValue bsdf;
+    float mis = 0;
+    float per_solid_angle = 0;  ///< an estimate of 1 / its density
+
+    RESTIR_HD bool exists() const { return per_solid_angle > 0; }
+    /// If nothing stands in the way.
+    RESTIR_HD Rgb value() const { return bsdf.value * light.radiance * (mis * per_solid_angle); }
+};
+
+RESTIR_HD NextEvent next_event(const SceneView& scene, const WalkSettings& settings, const Vertex& vertex,
+                               const LightDraw& draw) {
     if (draw.light == none) return {};
     const Vec3 from = vertex.lit_position();
-    const LightConnection light = connect(scene, sample_light_point(scene, draw.light, from, draw.u), from);
+    const LightPoint point = sample_light_point(scene, draw.light, from, draw.u);
+    const LightConnection light = connect(scene, point, from);
     if (is_black(light.radiance) || !(light.solid_angle_pdf > 0)) return {};
-    const float light_pdf = draw.probability * light.solid_angle_pdf;
     const BsdfValue bsdf = vertex.bsdf.evaluate(light.direction);
     if (is_black(bsdf.value)) return {};
-    const float weight = light.hittable && settings.hit_lights ? mis_weight(light_pdf, bsdf.solid_angle_pdf) : 1;
-    shadow = vertex.shadow_segment(scene, light);
-    return bsdf.value * light.radiance * (weight * draw.weight / light.solid_angle_pdf);
+    const float light_pdf = draw.probability * light.solid_angle_pdf;
+    const float mis = light.hittable && settings.hit_lights ? mis_weight(light_pdf, bsdf.solid_angle_pdf) : 1;
+    return {point, light, bsdf, mis, draw.weight / light.solid_angle_pdf};
+}
+
+/// A walk that gathers light.
+struct Path {
+    Walk walk;
+    // Of the last vertex, for MIS.
+    Vec3 receiver_position, receiver_normal;
+    float bsdf_pdf;
+    float compression;  ///< the product of η², which the throughput has lost and will regain
+
+    Segment to_light;
+    Rgb unshadowed;
+
+    RESTIR_HD static Path from(const Walk& start) { return {start, start.segment.ray.origin, {}, 0, 1, {}, {}}; }
+
+    RESTIR_HD const Ray& ray() const { return walk.segment.ray; }
+    RESTIR_HD const Ray& shadow() const { return to_light.ray; }
+    RESTIR_HD Receiver receiver() const { return {receiver_position, receiver_normal}; }
+
+    /// Leaves a vertex. The state is completed even if the sample failed, which is cheaper than a branch that cannot be
+    /// predicted.
+    RESTIR_HD void scatter(const SceneView& scene, const Vertex& vertex, const BsdfSample& sample) {
+        walk.throughput *= sample.weight;
+        compression *= square(sample.eta);
+        receiver_normal = receiver_of(vertex).normal;
+        bsdf_pdf = sample.solid_angle_pdf;
+        walk.segment = vertex.leave(scene, sample.direction);
+        receiver_position = ray().origin;
+    }
+
+    /// The probability of going on, for a path that carries `share` of the light that it finds.
+    RESTIR_HD float survival(const WalkSettings& settings, Rgb share) const {
+        const float worth = max_component(abs(share)) * compression;
+        return min(walk.bounces >= settings.roulette_start ? worth : worth * far_away, 1.0F);
+    }
+};
+
+/// The path tracer's work at a vertex: a light sample, a BSDF sample and roulette. Returns whether the path goes on.
+/// `gain` is the throughput of a camera ray.
+template <class Lights>
+RESTIR_HD bool shade_step(const SceneView& scene, const WalkSettings& settings, const Lights& lights, float gain,
+                          uint32_t pixel, Path& path, const SurfacePoint& point, const Surface& surface) {
+    Walk& walk = path.walk;
+    if (walk.bounces >= settings.max_bounces) return false;
+
+    const BounceNumbers numbers(walk.key, walk.bounces);
+    LobeStorage lobes;
+    const Vertex vertex = make_vertex(scene, point, surface, -path.ray().direction, walk.segment.media, lobes);
+    const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
+    if (vertex.bsdf.has_smooth_part && settings.sample_lights) {
+        const NextEvent event = next_event(scene, settings, vertex,
+                                           lights.draw(scene, settings.light_sampler, vertex, walk, numbers, pixel));
+        if (event.exists()) {
+            path.to_light = vertex.shadow_segment(scene, event.light);
+            path.unshadowed = walk.throughput * event.value();
+        }
+    }
+    if (++walk.bounces == settings.max_bounces && !scene.lights.any_hittable) return false;
+
+    path.scatter(scene, vertex, sample);
+    const float survival = path.survival(settings, walk.throughput / gain);
+    walk.throughput *= 1 / survival;
+    return numbers.roulette() < survival;
+}
+
+/// The same at the end of a ray, after adding the light there to `radiance`.
+template <class Lights>
+RESTIR_HD bool trace_step(const SceneView& scene, const WalkSettings& settings, const Lights& lights, float gain,
+                          uint32_t pixel, Path& path, const Hit& hit, Rgb& radiance) {
+    path.to_light.ray.t_max = 0;
+    Walk& walk = path.walk;
+    const auto add = [&](Rgb found) { radiance += walk.throughput * found; };
+    const auto add_light = [&](LightPoint light) {
+        if (path.bsdf_pdf > 0 && !settings.hit_lights) return;
+        add(weighted_emission(scene, settings.light_sampler, light, path.receiver(),
+                              settings.sample_lights ? path.bsdf_pdf : 0));
+    };
+    Surface surface;
+    const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
+    if (arrival != Walk::Arrival::at_vertex) return arrival == Walk::Arrival::passed_through;
+    return shade_step(scene, settings, lights, gain, pixel, path, hit.point, surface);
 }
 
 template <class Lights>
@@ -44,25 +137,18 @@ struct PathPass {
     WalkSettings settings;
     Lights lights;
 
-    struct State {
-        Walk walk;
+    struct State : Path {
         Rgb radiance;
         uint32_t pixel;
-        // Of the last vertex, for MIS.
-        Vec3 receiver_position, receiver_normal;
-        float bsdf_pdf;
-        float compression;  ///< the product of η², which the throughput has lost and will regain
-
-        Segment to_light;
-        Rgb unshadowed;
-
-        RESTIR_HD const Ray& ray() const { return walk.segment.ray; }
-        RESTIR_HD const Ray& shadow() const { return to_light.ray; }
     };
 
     RESTIR_HD State begin(uint32_t pixel) const {
-        const Walk walk = begin_walk(scene, pixel, seed.key(pixel));
-        return {walk, {}, pixel, walk.segment.ray.origin, {}, 0, 1, {}, {}};
+        return {Path::from(begin_walk(scene, pixel, seed.key(pixel))), {}, pixel};
+    }
+
+    template <class Rays>
+    RESTIR_HD bool advance(State& path, const Hit& hit, Rays& /*rays*/) const {
+        return trace_step(scene, settings, lights, scene.camera.gain, path.pixel, path, hit, path.radiance);
     }
 
     template <class Rays>
@@ -71,44 +157,6 @@ struct PathPass {
     }
 
     RESTIR_HD void finish(const State& path) const { film.add(path.pixel, path.radiance); }
-
-    template <class Rays>
-    RESTIR_HD bool advance(State& path, const Hit& hit, Rays& /*rays*/) const {
-        path.to_light.ray.t_max = 0;
-        Walk& walk = path.walk;
-        const auto add = [&](Rgb radiance) { path.radiance += walk.throughput * radiance; };
-        const auto add_light = [&](LightPoint light) {
-            if (path.bsdf_pdf > 0 && !settings.hit_lights) return;
-            add(weighted_emission(scene, settings.light_sampler, light, {path.receiver_position, path.receiver_normal},
-                                  path.bsdf_pdf));
-        };
-        Surface surface;
-        const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
-        if (arrival != Walk::Arrival::at_vertex) return arrival == Walk::Arrival::passed_through;
-        if (walk.bounces >= settings.max_bounces) return false;
-
-        const BounceNumbers numbers(walk.key, walk.bounces);
-        LobeStorage lobes;
-        const Vertex vertex = make_vertex(scene, hit.point, surface, -path.ray().direction, walk.segment.media, lobes);
-        const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
-        if (vertex.bsdf.has_smooth_part && settings.sample_lights) {
-            const LightDraw draw = lights.draw(scene, settings.light_sampler, vertex, walk, numbers);
-            path.unshadowed = walk.throughput * unshadowed_light(scene, settings, vertex, draw, path.to_light);
-        }
-        if (++walk.bounces == settings.max_bounces && !scene.lights.any_hittable) return false;
-
-        // The state is completed even if the path ends, which is cheaper than a branch that cannot be predicted.
-        walk.throughput *= sample.weight;
-        path.compression *= square(sample.eta);
-        const float worth = max_component(abs(walk.throughput)) * path.compression / scene.camera.gain;
-        const float survival = min(walk.bounces >= settings.roulette_start ? worth : worth * far_away, 1.0F);
-        walk.throughput *= 1 / survival;
-        path.receiver_normal = receiver_of(vertex).normal;
-        path.bsdf_pdf = settings.sample_lights ? sample.solid_angle_pdf : 0;
-        walk.segment = vertex.leave(scene, sample.direction);
-        path.receiver_position = path.ray().origin;
-        return numbers.roulette() < survival;
-    }
 };
 
 }  // namespace restir

@@ -51,15 +51,38 @@ RESTIR_HD Walk begin_walk(const SceneView& scene, uint32_t pixel, SampleKey key)
     return {{camera.ray, scene.camera.media}, key, splat(camera.weight), 0};
 }
 
-/// The radiance that a ray from `receiver` finds on a light, under MIS. `bsdf_pdf` is 0 if light sampling had no
-/// chance.
-RESTIR_HD_CALL Rgb weighted_emission(const SceneView& scene, LightSampler sampler, LightPoint light, Receiver receiver,
+/// The MIS weight of a ray of density `bsdf_pdf` that found this light. That is 0 if light sampling had no chance.
+RESTIR_HD float hit_weight(const SceneView& scene, LightSampler sampler, int32_t light, float light_point_pdf,
+                           const Receiver& receiver, float bsdf_pdf) {
+    if (bsdf_pdf == 0) return 1;
+    return mis_weight(bsdf_pdf, light_probability(scene.lights, sampler, receiver, light) * light_point_pdf);
+}
+
+/// A light that a ray has found.
+struct FoundLight {
+    Rgb radiance;
+    float mis;
+    float solid_angle;       ///< per unit of the light's own measure
+    float distance_squared;  ///< `far_away` for a sky
+};
+
+RESTIR_HD float distance_squared_to(const LightConnection& light, Vec3 from) {
+    return light.finite ? length_squared(light.end - from) : far_away;
+}
+
+RESTIR_HD_CALL FoundLight find_light(const SceneView& scene, LightSampler sampler, LightPoint light, Receiver receiver,
                                      float bsdf_pdf) {
     const LightConnection connection = connect(scene, light, receiver.position);
-    if (bsdf_pdf == 0 || is_black(connection.radiance)) return connection.radiance;
-    const float light_pdf =
-        light_probability(scene.lights, sampler, receiver, light.light) * connection.solid_angle_pdf;
-    return connection.radiance * mis_weight(bsdf_pdf, light_pdf);
+    if (is_black(connection.radiance)) return {};
+    return {connection.radiance,
+            hit_weight(scene, sampler, light.light, connection.solid_angle_pdf, receiver, bsdf_pdf),
+            connection.solid_angle, distance_squared_to(connection, receiver.position)};
+}
+
+RESTIR_HD Rgb weighted_emission(const SceneView& scene, LightSampler sampler, LightPoint light, Receiver receiver,
+                                float bsdf_pdf) {
+    const FoundLight found = find_light(scene, sampler, light, receiver, bsdf_pdf);
+    return found.radiance * found.mis;
 }
 
 }  // namespace restir

@@ -35,6 +35,10 @@ enum class Occlusion : uint8_t {
     counted,  ///< the contribution includes the transmittance
 };
 
+RESTIR_HD Rgb occluded_as(Occlusion occlusion, Rgb unshadowed, Rgb passed) {
+    return occlusion == Occlusion::counted || is_black(passed) ? unshadowed * passed : unshadowed;
+}
+
 /// The resampling target p̂. It is positive for every colour but black.
 RESTIR_HD float target_of(Rgb contribution) { return luminance(abs(contribution)); }
 

@@ -1,0 +1,4 @@
+#include "integrators/restir_pt/define_shift.h"
+#include "integrators/restir_pt/hybrid_shift.h"
+
+RESTIR_DEFINE_DIRECT_SHIFTS(restir::HybridShift)

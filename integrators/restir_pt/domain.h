@@ -1,0 +1,161 @@
+// Whole paths as a domain of the resampler (Lin et al. 2022).
+#pragma once
+
+#include "integrators/restir_pt/shift_walk.h"
+
+namespace restir {
+
+static_assert(sizeof(Reservoir<PathSample>) == 64);
+
+constexpr int shift_outcomes = int(ShiftOutcome::pending);
+
+/// All null unless the render is audited.
+struct PathCounters {
+    uint64_t* outcomes;
+    uint64_t* outcomes_by_pixel;  ///< of the shifts into each pixel
+    ShiftCounters own;
+};
+
+/// World area per unit of a moving instance's own area, at a point.
+RESTIR_HD_CALL float area_stretch(const SceneView& scene, SurfacePoint point) {
+    const Affine& to_world = scene.placement(scene.instances[point.instance]).to_world;
+    return fabsf(to_world.determinant()) / length(to_world.transposed(surface_at(scene, point).normal));
+}
+
+template <class Shift>
+struct PathDomain {
+    using Sample = PathSample;
+    using ShiftWalk = PathShiftWalk;
+    using Storage = LobeStorage;
+    using Context = Place;
+
+    struct QuickContext {
+        Vertex vertex;
+        Vec3 toward_viewer;
+        Place place;
+    };
+
+    SceneView scenes[2];  ///< now, and in the previous frame
+    const PrimaryHit* hits[2];
+    LightMap maps[2];    ///< into each of those frames, from the other
+    bool world_changed;  ///< between them, in more than its camera
+    PathRules<Shift> rules;
+    PathCounters counters;
+
+    bool keeps_samples(bool across_frames) const { return !Shift::moves_samples && !(across_frames && world_changed); }
+
+    RESTIR_HD float fading(uint32_t slot) const {
+        return light_fading(scenes[0].lights, scenes[1].lights, hits[0][slot].position);
+    }
+
+    RESTIR_HD ShiftWalk begin_shift(const SceneView& scene, const Sample& sample, Place from, Place to,
+                                    Occlusion /*occlusion*/) const {
+        ShiftWalk state = start(sample, to);
+        if (from.bits != to.bits) {
+            const MovedPath moved = rules.shift.move(scene, sample, from, to, counters.own);
+            state.sample = moved.sample;
+            state.jacobian = moved.jacobian;
+            state.retraces = Shift::moves_samples;
+        }
+        if (crosses_change(from, to)) follow_change(state);
+        if (state.jacobian == 0) state.fail(ShiftOutcome::vanished);
+        state.walk.key = state.sample.key;
+        if (rules.own_camera_rays && state.outcome == ShiftOutcome::pending) {
+            state.walk = begin_walk(scene, to.slot(), state.sample.key);
+            state.phase = ShiftWalk::Phase::tracing;
+        }
+        return state;
+    }
+
+    template <class Rays>
+    RESTIR_HD bool advance_shift(const SceneView& scene, ShiftWalk& state, const Hit& hit, Rays& rays) const {
+        if (state.phase == ShiftWalk::Phase::at_primary) --rays.count;  // that ray had no length
+        if (state.outcome == ShiftOutcome::pending &&
+            PathShifter<Shift, false>{scene, rules, state}.advance(hit, hits[frame_of(state.place)])) {
+            return true;
+        }
+        count(state);
+        return false;
+    }
+
+    RESTIR_HD Context context(Place place, Storage& /*lobes*/) const { return place; }
+
+    /// One step of a walk that traces its own rays.
+    template <class Rays>
+    RESTIR_HD_CALL bool step(ShiftWalk& state, Rays& rays) const {
+        const SceneView& scene = scenes[frame_of(state.place)];
+        return advance_shift(scene, state, rays.closest(scene, state.ray()), rays);
+    }
+
+    template <class Rays>
+    RESTIR_HD_CALL Shifted<Sample> shift(const Sample& sample, Place from, Place to, Occlusion occlusion,
+                                         Rays& rays) const {
+        ShiftWalk state = begin_shift(scenes[frame_of(to)], sample, from, to, occlusion);
+        while (step(state, rays)) continue;
+        return state.result();
+    }
+
+    RESTIR_HD bool is_quick(const Sample& sample, Place from, Place to) const {
+        return sample.first == 0 && sample.kind() <= PathKind::anchor_hit && !Shift::moves_samples &&
+               !rules.own_camera_rays && !scenes[0].has_see_through && !crosses_change(from, to);
+    }
+
+    RESTIR_HD QuickContext quick_context(Place place, Storage& lobes) const {
+        const PrimaryHit& hit = hits[frame_of(place)][place.slot()];
+        // The frames differ in their cameras alone, or no shift between them is quick.
+        return {primary_vertex(scenes[0], hit, lobes), hit.toward_viewer, place};
+    }
+
+    template <class Rays>
+    RESTIR_HD Shifted<Sample> quick_shift(const Sample& sample, Place /*from*/, const QuickContext& to,
+                                          Occlusion /*occlusion*/, Rays& rays) const {
+        ShiftWalk state = start(sample, to.place);
+        state.departure.sight_area =
+            rules.sight_area(scenes[frame_of(to.place)].camera, to.vertex.surface, to.toward_viewer);
+        const PathShifter<Shift, true> shifter{scenes[0], rules, state};
+        if (shifter.leave(to.vertex, to.toward_viewer)) {
+            shifter.advance({}, nullptr);
+            // The shadow ray comes last, when little else is left in registers and most failures are known.
+            if (state.outcome == ShiftOutcome::done && rays.occluded(scenes[0], state.ray()))
+                state.fail(ShiftOutcome::occluded);
+        }
+        count(state);
+        return state.result();
+    }
+
+    RESTIR_HD static int frame_of(Place place) { return place.is_previous() ? 1 : 0; }
+
+private:
+    RESTIR_HD bool crosses_change(Place from, Place to) const {
+        return world_changed && from.is_previous() != to.is_previous();
+    }
+
+    RESTIR_HD static ShiftWalk start(const Sample& sample, Place to) {
+        const Walk walk{{{{}, 0, {0, 0, 1}, -1}}, sample.key, splat(1), 0};
+        return {walk, sample, splat(1), {}, {}, 1, 0, to, ShiftWalk::Phase::at_primary, ShiftOutcome::pending,
+                0,    false,  true};
+    }
+
+    RESTIR_HD void follow_change(ShiftWalk& state) const {
+        const int frame = frame_of(state.place);
+        Sample& sample = state.sample;
+        state.retraces = true;
+        if (sample.has_light_point()) {
+            sample.light = maps[frame](sample.light);
+            if (sample.light == none) state.jacobian = 0;
+        }
+        if (sample.has_anchor() && scenes[0].instances[sample.instance].moves) {
+            const float ratio =
+                area_stretch(scenes[frame], sample.anchor()) / area_stretch(scenes[1 - frame], sample.anchor());
+            state.jacobian *= ratio > 0 && ratio < far_away ? ratio : 0;
+        }
+    }
+
+    RESTIR_HD void count(const ShiftWalk& state) const {
+        if (counters.outcomes == nullptr) return;
+        atomic_add(counters.outcomes + int(state.outcome), 1);
+        atomic_add(counters.outcomes_by_pixel + size_t(state.place.slot()) * shift_outcomes + int(state.outcome), 1);
+    }
+};
+
+}  // namespace restir
