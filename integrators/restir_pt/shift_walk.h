@@ -150,7 +150,8 @@ struct PathShifter {
         }
         if (state.outcome != ShiftOutcome::pending) return false;
 
-        walk.segment = vertex.shadow_segment(scene, {way.direction, {}, 0, 0, way.end.end, way.end.finite});
+        way.end.direction = way.direction;
+        walk.segment = vertex.shadow_segment(scene, way.end);
         state.receiver = {vertex.surface.origin_toward(way.direction), receiver_of(vertex).normal};
         state.phase = way.phase;
         state.lights_found = 0;
