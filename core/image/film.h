@@ -8,17 +8,25 @@ namespace restir {
 struct Film {
     double* sums;
     uint64_t* non_finite;
-    uint8_t* faults;  ///< 1 for each pixel that had such a sample
+    uint8_t* faults;    ///< 1 for each pixel that had such a sample
+    uint32_t bins = 1;  ///< of each pixel, side by side
 
     /// A sample that is not finite is counted and left out.
-    RESTIR_HD void add(uint32_t pixel, Rgb sample) const {
+    RESTIR_HD void add(uint32_t pixel, Rgb sample) const { add_to_cell(pixel, pixel, sample); }
+    /// For a histogram. Other threads may add to the pixel's other bins.
+    RESTIR_HD void add(uint32_t pixel, uint32_t bin, Rgb sample) const {
+        add_to_cell(pixel, size_t(pixel) * bins + bin, sample);
+    }
+
+private:
+    RESTIR_HD void add_to_cell(uint32_t pixel, size_t cell, Rgb sample) const {
         if (is_black(sample)) return;
         if (!is_finite(sample)) {
             atomic_add(non_finite, 1);
             faults[pixel] = 1;
             return;
         }
-        double* sum = sums + size_t(pixel) * 3;
+        double* sum = sums + cell * 3;
         sum[0] += sample.x;
         sum[1] += sample.y;
         sum[2] += sample.z;

@@ -4,6 +4,8 @@
 #include <OpenImageIO/imageio.h>
 
 #include <algorithm>
+#include <map>
+#include <sstream>
 
 #include "core/atomic_file.h"
 #include "core/error.h"
@@ -22,6 +24,10 @@ std::string channel_name(const std::string& layer, int channel, int count) {
     return layer.empty() ? name : layer + "." + name;
 }
 
+constexpr const char* bins_attribute = "restir:histogram";
+
+std::string bin_layer(int bin) { return fmt::format("bin{:04}", bin); }
+
 void encode_and_write(const fs::path& file, OIIO::ImageSpec spec, const std::vector<float>& values) {
     spec.attribute("DateTime", "");  // Otherwise the time of day goes into the file.
     OIIO::Filesystem::IOVecOutput memory;
@@ -35,7 +41,8 @@ void encode_and_write(const fs::path& file, OIIO::ImageSpec spec, const std::vec
 }
 
 void write_exr(const fs::path& file, const Picture& picture) {
-    int channels = picture.image.channels;
+    const Bins& bins = picture.image.bins;
+    int channels = picture.image.channels + (bins.count > 0 ? 3 : 0);
     for (const Layer& layer : picture.layers) channels += layer.image.channels;
     OIIO::ImageSpec spec(picture.image.width, picture.image.height, channels, OIIO::TypeFloat);
     spec.channelnames.clear();
@@ -44,12 +51,17 @@ void write_exr(const fs::path& file, const Picture& picture) {
     const auto add = [&](const std::string& name, const Image& image) {
         for (int c = 0; c < image.channels; ++c) {
             const size_t slot = spec.channelnames.size();
-            spec.channelnames.push_back(channel_name(name, c, image.channels));
+            spec.channelnames.push_back(image.bins.count > 0 ? channel_name(bin_layer(c / 3), c % 3, 3)
+                                                             : channel_name(name, c, image.channels));
             for (size_t pixel = 0; pixel < image.pixel_count(); ++pixel) {
                 values[pixel * channels + slot] = image.values[pixel * image.channels + c];
             }
         }
     };
+    if (bins.count > 0) {
+        add("", picture.image.total());
+        spec.attribute(bins_attribute, fmt::format("{} {} {}", bins.count, bins.start, bins.end));
+    }
     add("", picture.image);
     for (const Layer& layer : picture.layers) add(layer.name, layer.image);
     spec.attribute("compression", "zip");
@@ -69,6 +81,24 @@ std::vector<int> channels_of(const OIIO::ImageSpec& spec, const std::string& lay
         if (owner == layer && !(layer.empty() && (c == spec.alpha_channel || c == spec.z_channel))) found.push_back(c);
     }
     if (found.empty()) throw InputError("{}: {}", file, unknown_name("layer", layer, layers));
+    return found;
+}
+
+Bins stored_bins(const OIIO::ImageSpec& spec) {
+    Bins bins;
+    std::istringstream text(spec.get_string_attribute(bins_attribute));
+    return text >> bins.count >> bins.start >> bins.end && bins.count > 0 ? bins : Bins{};
+}
+
+std::vector<int> channels_of(const OIIO::ImageSpec& spec, const Bins& bins, const std::string& file) {
+    std::map<std::string, int> indices;
+    for (int c = 0; c < spec.nchannels; ++c) indices.emplace(spec.channel_name(c), c);
+    std::vector<int> found;
+    for (int c = 0; c / 3 < bins.count; ++c) {
+        const std::string name = channel_name(bin_layer(c / 3), c % 3, 3);
+        if (!indices.contains(name)) throw InputError("{}: the histogram lacks its channel {}", file, name);
+        found.push_back(indices.at(name));
+    }
     return found;
 }
 
@@ -92,12 +122,14 @@ Image read_any(const fs::path& file, const std::string& layer, bool radiance_onl
         throw InputError("{}: it holds display values, and metrics need linear radiance: use .exr or .npy", name);
     }
     check_image_size(spec.width, spec.height, name);
-    const std::vector<int> channels = channels_of(spec, layer, name);
+    const Bins bins = layer.empty() ? stored_bins(spec) : Bins{};
+    const std::vector<int> channels = bins.count > 0 ? channels_of(spec, bins, name) : channels_of(spec, layer, name);
     Image all(spec.width, spec.height, spec.nchannels);
     if (!input->read_image(0, 0, 0, spec.nchannels, OIIO::TypeFloat, all.values.data()) || input->has_error()) {
         throw refuse(input->geterror());
     }
     Image image(spec.width, spec.height, int(channels.size()));
+    image.bins = bins;
     for (size_t i = 0; i < image.values.size(); ++i) {
         image.values[i] = all.values[i / channels.size() * all.channels + channels[i % channels.size()]];
     }
@@ -127,7 +159,10 @@ void write_picture(const fs::path& file, const Picture& picture) {
         case ImageFormat::exr: write_exr(file, picture); break;
         case ImageFormat::npy: write_atomically(file, encode_npy(picture.image)); break;
         case ImageFormat::png:
-        case ImageFormat::jpg: write_shown(file, display_transform(picture.image, picture.display)); break;
+        case ImageFormat::jpg: {
+            const Image& image = picture.image;
+            write_shown(file, display_transform(image.bins.count > 0 ? image.total() : image, picture.display));
+        }
     }
 }
 

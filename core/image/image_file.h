@@ -25,7 +25,8 @@ struct Layer {
     Image image;
 };
 
-/// An RGB image, and what each format keeps with it.
+/// An RGB image, and what each format keeps with it. Of a histogram, PNG and JPG show the total. An EXR has that as its
+/// colours, each bin as a layer (bin0000, …), and the bins' count, start and end in the attribute "restir:histogram".
 struct Picture {
     Image image;
     Display display;            ///< PNG and JPG
@@ -39,6 +40,7 @@ void write_picture(const std::filesystem::path& file, const Picture& picture);
 void write_shown(const std::filesystem::path& file, const Image& shown);
 
 /// The values that a file stores, integers scaled to [0, 1]: its colours without alpha, or the named layer of an EXR.
+/// Without a layer, a histogram's file gives the histogram.
 Image read_image(const std::filesystem::path& file, const std::string& layer = {});
 /// As `read_image`, but it refuses files of integers, which hold display values.
 Image read_radiance(const std::filesystem::path& file);

@@ -9,16 +9,23 @@ namespace restir {
 namespace {
 
 void check_image(const Image& image, std::string_view role) {
-    if (image.channels != 3) throw InputError("the {} has {} channels, and metrics need 3", role, image.channels);
+    if (image.channels != 3 * image.bins.cells())
+        throw InputError("the {} has {} channels, and metrics need 3", role, image.channels);
     if (image.values.empty()) throw InputError("the {} has no pixels", role);
     const auto bad = std::ranges::find_if(image.values, [](float value) { return !std::isfinite(value); });
     if (bad != image.values.end()) {
-        const auto pixel = (bad - image.values.begin()) / 3;
+        const auto pixel = (bad - image.values.begin()) / image.channels;
         throw InputError("the {} is not finite at pixel ({}, {})", role, pixel % image.width, pixel / image.width);
     }
 }
 
 void check_sizes(const Image& image, const Image& reference) {
+    if (image.bins.count != reference.bins.count)
+        throw InputError("the image has {} bins and the reference has {}", image.bins.count, reference.bins.count);
+    if (image.bins.has_lengths() && reference.bins.has_lengths() && !(image.bins == reference.bins)) {
+        throw InputError("the image's bins span {} to {}, and the reference's {} to {}", image.bins.start,
+                         image.bins.end, reference.bins.start, reference.bins.end);
+    }
     if (image.width == reference.width && image.height == reference.height) return;
     throw InputError("the image is {}x{} and the reference is {}x{}", image.width, image.height, reference.width,
                      reference.height);
@@ -75,8 +82,10 @@ Metrics Scorer::score(const Image& image) const {
 Metrics Scorer::score_region(const Image& image, const Image& shown, Mask mask) const {
     if (!mask.empty() && mask.size() != image.pixel_count()) throw InputError("the mask is not of the image's size");
     const auto for_each_pixel = [&](auto&& visit) {
+        const size_t cells = image.bins.cells();
         for (size_t pixel = 0; pixel < image.pixel_count(); ++pixel) {
-            if (mask.empty() || mask[pixel] != 0) visit(pixel);
+            if (!mask.empty() && mask[pixel] == 0) continue;
+            for (size_t cell = 0; cell < cells; ++cell) visit(pixel * cells + cell);
         }
     };
     double pixels = 0, luminance_sum = 0;

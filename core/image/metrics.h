@@ -16,7 +16,7 @@ using Metrics = std::map<std::string, double>;
 using Mask = std::span<const uint8_t>;
 
 /// An RGB reference, ready to score any number of images. Throws InputError for images that are not finite or do not
-/// match it in size.
+/// match it in size. Each bin of a histogram counts as a pixel of its own, inside the mask if its pixel is.
 class Scorer {
 public:
     Scorer(Image reference, const Display& display);

@@ -30,8 +30,10 @@ OIIO::string_view value_of(std::string_view header, std::string_view key) {
 }  // namespace
 
 std::string encode_npy(const Image& image) {
+    const std::string pixel =
+        image.bins.count > 0 ? fmt::format("{}, 3", image.bins.count) : fmt::to_string(image.channels);
     std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}, {})}}", image.height,
-                                     image.width, image.channels);
+                                     image.width, pixel);
     header.resize(117, ' ');  // The data then starts at byte 128.
     header += '\n';
     std::string bytes = std::string(magic) + std::string{1, 0, char(header.size()), 0} + header;
@@ -59,16 +61,20 @@ Image decode_npy(std::string_view bytes, const std::string& name) {
         shape.push_back(extent);
     }
     if (shape.size() == 2) shape.push_back(1);
-    if (shape.size() != 3 || !OIIO::Strutil::parse_char(text, ')')) {
-        throw InputError("{}: the array is not height x width or height x width x channels", name);
+    const bool histogram = shape.size() == 4 && shape[3] == 3 && shape[2] <= max_bins;
+    if ((shape.size() != 3 && !histogram) || !OIIO::Strutil::parse_char(text, ')')) {
+        throw InputError("{}: the array is not height x width, height x width x channels or height x width x bins x 3",
+                         name);
     }
-    const size_t height = shape[0], width = shape[1], channels = shape[2], item = doubles ? 8 : 4;
+    const size_t height = shape[0], width = shape[1], channels = shape[2] * (histogram ? 3 : 1), item = doubles ? 8 : 4;
     if (data.size() / item / channels / width < height) throw InputError("{}: the file ends within its data", name);
 
-    Image image(shape[1], shape[0], shape[2]);
+    Image image(shape[1], shape[0], int(channels));
+    if (histogram) image.bins = {shape[2]};
     for (size_t i = 0; i < image.values.size(); ++i) {
         const size_t y = i / channels / width, x = i / channels % width, channel = i % channels;
-        const char* source = &data[item * (transposed ? (channel * width + x) * height + y : i)];
+        const size_t plane = histogram ? channel % 3 * shape[2] + channel / 3 : channel;
+        const char* source = &data[item * (transposed ? (plane * width + x) * height + y : i)];
         image.values[i] = doubles ? float(load<double>(source)) : load<float>(source);
     }
     return image;

@@ -1,4 +1,4 @@
-// NumPy's .npy format, for arrays of height × width or height × width × channels.
+// NumPy's .npy format, for arrays of height × width, height × width × channels or height × width × bins × 3.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace restir {
 
-/// float32, height × width × channels.
+/// float32, height × width × channels, or a histogram's four axes. The format has no place for the bins' lengths.
 std::string encode_npy(const Image& image);
 
 /// Takes little-endian float32 or float64, in either order of axes. `name` heads errors.

@@ -39,6 +39,12 @@ LightRecord make_record(const Light& light, const Transform& space, const Vector
     return record;
 }
 
+Laser make_laser(const Light& light, const Transform& space, const Vector& origin, double time) {
+    const LightRecord record = make_record(light, space, origin, time);
+    const double half_sine = std::sin(light.outer_angle * std::numbers::pi / 360);
+    return {record.position, record.first, float(2 * half_sine * half_sine), record.strength};
+}
+
 void make_named_records(const Scene& scene, const LightPlan& plan, double time, const Transform& camera,
                         std::vector<LightRecord>& records) {
     records.resize(plan.named.size());
@@ -59,22 +65,24 @@ void write_surface_records(const SceneAssets& assets, const SceneView& view, Lig
 
 LightPlan::LightPlan(const Scene& scene, std::shared_ptr<const SceneAssets> scene_assets, double shape_time,
                      const LightPlan* earlier)
-    : assets(std::move(scene_assets)), revision(scene.lights_revision), epoch(shape_time), named(scene.lights.size()) {
+    : assets(std::move(scene_assets)), revision(scene.lights_revision), epoch(shape_time) {
     Device& device = *assets->device;
-    std::iota(named.begin(), named.end(), 0);
+    changes = assets->emitters_change;
+    for (const Light& light : scene.lights) {
+        (light.type == Light::Type::laser ? lasers : named).push_back(int32_t(&light - scene.lights.data()));
+        changes |= light.node == Light::on_camera || scene.node_moves(light.node) || light.strength.moves() ||
+                   light.position.moves() || light.direction.moves();
+    }
     const auto infinite = std::ranges::stable_partition(named, [&](int32_t i) { return is_finite(scene.lights[i]); });
     const auto skies = std::ranges::stable_partition(
         infinite, [&](int32_t i) { return scene.lights[i].type == Light::Type::distant; });
     distant_count = uint32_t(infinite.size() - skies.size());
     surface_count = uint32_t(assets->light_owners.size());
     finite_count = surface_count + uint32_t(named.size() - infinite.size());
-    changes = assets->emitters_change;
     Identities identities;
     for (const int32_t index : named) {
         const Light& light = scene.lights[index];
         identities.emplace_back(light.name, light.type);
-        changes |= light.node == Light::on_camera || scene.node_moves(light.node) || light.strength.moves() ||
-                   light.position.moves() || light.direction.moves();
         const std::pair key{light.texture, light.layout};
         if (light.type != Light::Type::environment || sky_tables.contains(key)) continue;
         const bool known = earlier != nullptr && earlier->assets == assets && earlier->sky_tables.contains(key);
@@ -137,6 +145,7 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
     const auto infinite_count = uint32_t(records_.size()) - plan->finite_count;
     skies_ = Buffer<SkyView>(device, infinite_count);
     infinite_cdf_ = Buffer<float>(device, infinite_count + 1);
+    lasers_ = Buffer<Laser>(device, plan->lasers.size());
     set = {records_.data(),
            plan->finite_count,
            infinite_count,
@@ -146,12 +155,20 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
            0,
            infinite_cdf_.data(),
            plan->distant_count,
-           plan->surface_count > 0 || infinite_count > plan->distant_count};
+           plan->surface_count > 0 || infinite_count > plan->distant_count,
+           uint32_t(lasers_.size()),
+           lasers_.data()};
 }
 
 void LightTables::update(const Scene& scene, const SceneView& view, double time, const Transform& camera) {
     const SceneAssets& assets = *plan->assets;
     make_named_records(scene, *plan, time, camera, named_);
+    std::vector<Laser> lasers;
+    for (const int32_t index : plan->lasers) {
+        const Light& light = scene.lights[index];
+        lasers.push_back(make_laser(light, light_space(scene, light, time, camera), assets.origin, time));
+    }
+    lasers_.upload(lasers);
 
     // Infinite lights are chosen by their irradiance. The faint ones keep a share, as the others may be hidden.
     std::vector<SkyView> skies(set.infinite_count);

@@ -26,6 +26,7 @@ public:
     const double epoch;
     /// Lights with no surface: indices into Scene::lights, in the order of a LightSet.
     std::vector<int32_t> named;
+    std::vector<int32_t> lasers;  ///< likewise; they are not among `named`
     uint32_t surface_count = 0, finite_count = 0, distant_count = 0;
     bool changes = false;  ///< with time, or with the camera
     struct Shape {
@@ -60,6 +61,7 @@ private:
     Buffer<LightNode> nodes_;
     Buffer<LightBounds> node_bounds_;
     Buffer<SkyView> skies_;
+    Buffer<Laser> lasers_;
     Buffer<float> infinite_cdf_;
     std::vector<LightRecord> named_;
     bool filled_ = false;

@@ -57,6 +57,13 @@ struct alignas(16) LightNode {
     uint32_t slot;          ///< parent · width + position in it
 };
 
+/// A beam, which lights the scene only through the spot where it ends.
+struct Laser {
+    Vec3 position, direction;
+    float cone;  ///< 1 − cos of its half-angle
+    Rgb power;
+};
+
 /// Lights are in this order: those on surfaces, other finite ones, distant ones and skies.
 struct LightSet {
     const LightRecord* records;
@@ -68,6 +75,8 @@ struct LightSet {
     const float* infinite_cdf;  ///< over the infinite lights
     uint32_t distant_count;
     bool any_hittable;  ///< a ray can find some light
+    uint32_t laser_count;
+    const Laser* lasers;  ///< apart from the others, and not in `count`
 
     RESTIR_HD uint32_t count() const { return finite_count + infinite_count; }
 };

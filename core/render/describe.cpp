@@ -10,17 +10,6 @@ bool emits(const Instance& instance) {
     return !instance.emission.camera_only && (radiance.x > 0 || radiance.y > 0 || radiance.z > 0);
 }
 
-bool is_animated(const Scene& scene) {
-    const Camera& camera = scene.camera;
-    const auto light_moves = [](const Light& light) {
-        return light.position.moves() || light.direction.moves() || light.strength.moves();
-    };
-    return camera.position.moves() || camera.target.moves() || camera.up.moves() || camera.fov.moves() ||
-           camera.lens_radius.moves() || camera.focus_distance.moves() ||
-           std::ranges::any_of(scene.nodes, &Node::moves) || std::ranges::any_of(scene.lights, light_moves) ||
-           std::ranges::any_of(scene.instances, [](const Instance& one) { return one.emission.scale.moves(); });
-}
-
 Json count_lights(const Scene& scene) {
     const auto count = [&](Light::Type type) { return std::ranges::count(scene.lights, type, &Light::type); };
     size_t emissive_triangles = 0;
@@ -33,11 +22,22 @@ Json count_lights(const Scene& scene) {
             {"emissive_triangles", emissive_triangles},
             {"point", count(Light::Type::point)},
             {"spot", count(Light::Type::spot)},
+            {"laser", count(Light::Type::laser)},
             {"distant", count(Light::Type::distant)},
             {"environment", count(Light::Type::environment)}};
 }
 
 }  // namespace
+
+bool is_animated(const Scene& scene, const Camera& camera) {
+    const auto light_moves = [](const Light& light) {
+        return light.position.moves() || light.direction.moves() || light.strength.moves();
+    };
+    return camera.position.moves() || camera.target.moves() || camera.up.moves() || camera.fov.moves() ||
+           camera.lens_radius.moves() || camera.focus_distance.moves() ||
+           std::ranges::any_of(scene.nodes, &Node::moves) || std::ranges::any_of(scene.lights, light_moves) ||
+           std::ranges::any_of(scene.instances, [](const Instance& one) { return one.emission.scale.moves(); });
+}
 
 Json describe_scene(const Scene& scene) {
     const auto triple = [](const Vector& v) { return Json{v.x(), v.y(), v.z()}; };
@@ -54,7 +54,7 @@ Json describe_scene(const Scene& scene) {
             {"images", scene.images.size()},
             {"media", scene.media.size()},
             {"lights", count_lights(scene)},
-            {"animated", is_animated(scene)},
+            {"animated", is_animated(scene, scene.camera)},
             {"bounds", box.isEmpty() ? Json() : Json{triple(box.min()), triple(box.max())}},
             {"camera", camera_to_json(scene)},
             {"defaults",

@@ -6,6 +6,9 @@
 
 namespace restir {
 
+/// Whether anything in the scene, or this camera, changes with time.
+bool is_animated(const Scene& scene, const Camera& camera);
+
 /// Counts, bounds, camera, defaults, material names, files, notes and approximations.
 Json describe_scene(const Scene& scene);
 

@@ -7,6 +7,9 @@
 
 namespace restir {
 
+struct Scene;
+class SceneAssets;
+
 /// The source of a frame's random numbers.
 struct FrameSeed {
     uint32_t low, high;  ///< the seed, well mixed
@@ -27,6 +30,10 @@ struct FrameState {
     Film film;
     bool starts_image;   ///< the film is empty
     uint64_t* counters;  ///< one for each of the integrator's `counter_names`
+    double time;
+    /// For tables that an integrator builds on the host. They hold while `assets->revision` stays the same.
+    const Scene* host_scene;
+    const SceneAssets* assets;
 
     /// Whether more than the camera differs from the previous frame.
     bool world_changed() const {

@@ -13,11 +13,14 @@ struct FrameState;
 
 /// What an integrator's image converges to. Only like can be compared with like.
 enum class Integrand : uint8_t {
-    direct,  ///< emission and one bounce, as `all` with max_bounces ≤ 1
-    all,     ///< every path of up to max_bounces bounces
+    direct,          ///< emission and one bounce, as `all` with max_bounces ≤ 1
+    all,             ///< every path of up to max_bounces bounces
+    time_of_flight,  ///< those paths, weighted by their optical length as the settings say
 };
 
-inline const char* integrand_name(Integrand integrand) { return integrand == Integrand::direct ? "direct" : "all"; }
+inline const char* integrand_name(Integrand integrand) {
+    return integrand == Integrand::direct ? "direct" : integrand == Integrand::all ? "all" : "time_of_flight";
+}
 
 /// A constructor reads its settings and does nothing else. Device memory is taken in the first frame.
 class Integrator {
@@ -27,6 +30,13 @@ public:
     virtual Integrand integrand() const = 0;
     /// Whether these settings converge to something other than the integrand.
     virtual bool biased() const { return false; }
+
+    /// The bins of each pixel, if it renders a histogram.
+    virtual Bins bins() const { return {}; }
+    /// The device memory that it takes for the bins of this many pixels, beside the film.
+    virtual size_t histogram_bytes(size_t /*pixels*/) const { return 0; }
+    /// Why this frame is sure to be black, or nothing. It has no film.
+    virtual std::string why_black(Device& /*device*/, const FrameState& /*frame*/) { return {}; }
 
     /// Adds one estimate to each pixel of `frame.film`.
     virtual void render(Device& device, const FrameState& frame) = 0;

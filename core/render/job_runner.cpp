@@ -74,6 +74,9 @@ JobRunner::JobRunner(Job job, IntegratorFactory factory, const Scene* scene) : j
     for (const std::string& name : job_.aovs) {
         if (std::ranges::find(known, name) == known.end()) throw InputError("{}", unknown_name("AOV", name, known));
     }
+    std::vector<double> times;
+    for (int image = 0; image < job_.frames.value_or(1); ++image) times.push_back(job_.time_of(image));
+    renderer_->check(times);
 }
 
 Json JobRunner::run(const TaskProgress& progress, const ImageHandler& handler) {

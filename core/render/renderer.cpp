@@ -5,6 +5,7 @@
 #include "core/device/launch.h"
 #include "core/error.h"
 #include "core/render/aov_pass.h"
+#include "core/render/describe.h"
 #include "core/render/integrator.h"
 #include "core/render/timeline.h"
 
@@ -30,6 +31,23 @@ FrameSeed mix_seed(uint64_t seed, uint32_t frame) {
     return {uint32_t(seed), uint32_t(seed >> 32), frame};
 }
 
+/// Throws InputError if a histogram's film, the integrator's storage and the host's copies cannot all fit.
+void check_memory(const Device& device, const Integrator& integrator, const RenderOptions& options) {
+    constexpr size_t max_cells = size_t(1) << 30;
+    constexpr size_t host_copies = 3;  // the image, and a file's channels before and after they are encoded
+    const int bins = integrator.bins().count;
+    if (bins == 0) return;
+    const size_t pixels = size_t(options.width) * size_t(options.height), cells = pixels * size_t(bins);
+    const size_t film = cells * 3 * (sizeof(double) + (device.is_host() ? host_copies * sizeof(float) : 0));
+    const size_t needed = film + integrator.histogram_bytes(pixels);
+    if (needed <= device.room_bytes() && cells <= max_cells) return;
+    throw InputError(
+        "{}: a histogram of {}x{}x{} bins needs {:.1f} GB, and {} has {:.1f} GB (the limit is {} bins in all): lower "
+        "'histogram.bins' or the size, or render the range in parts",
+        integrator.name, options.width, options.height, bins, double(needed) / 1e9, device.name(),
+        double(device.room_bytes()) / 1e9, max_cells);
+}
+
 struct Totals {
     int64_t frames = 0;
     double seconds = 0;
@@ -50,6 +68,7 @@ struct Renderer::State {
     Buffer<uint8_t> faults;
     uint32_t next_frame;
     Totals image, history;
+    bool checked = false;
 
     Device& device() const { return *stage->device; }
 
@@ -60,11 +79,18 @@ struct Renderer::State {
         image = {};
     }
 
+    void refuse_lasers() const {
+        if (timeline.now().lights.laser_count == 0 || integrator->integrand() == Integrand::time_of_flight) return;
+        throw InputError("{}: it cannot render a laser: use 'tof_path', with 'gate.kernel' = 'all' for a steady image",
+                         integrator->name);
+    }
+
     void render_frame() {
+        refuse_lasers();
         FrameState frame = timeline.next_frame();
         frame.seed = mix_seed(options.seed, next_frame++);
         frame.max_bounces = options.max_bounces;
-        frame.film = {sums.data(), counts.data(), faults.data()};
+        frame.film = {sums.data(), counts.data(), faults.data(), uint32_t(integrator->bins().cells())};
         frame.starts_image = image.frames == 0;
         frame.counters = counts.data() + 1;
         integrator->render(device(), frame);
@@ -99,17 +125,42 @@ Renderer::Renderer(const std::shared_ptr<Stage>& stage, std::unique_ptr<Integrat
     }
     Device& device = *stage->device;
     const size_t counters = integrator->counter_names().size();
+    check_memory(device, *integrator, options);
+    const size_t cells = size_t(pixels) * size_t(integrator->bins().cells());
     state_ = std::make_unique<State>(stage, std::move(integrator), options, Timeline(stage, options),
-                                     Buffer<double>(device, size_t(pixels) * 3), Buffer<uint64_t>(device, 1 + counters),
+                                     Buffer<double>(device, cells * 3), Buffer<uint64_t>(device, 1 + counters),
                                      Buffer<uint8_t>(device, size_t(pixels)), options.first_frame);
 }
 
 Renderer::~Renderer() = default;
 
+void Renderer::check(std::span<const double> times) {
+    State& state = *state_;
+    std::string cause;
+    for (const double time : times) {
+        state.timeline.move_to(time);
+        state.refuse_lasers();
+        FrameState frame = state.timeline.lone_frame();
+        frame.max_bounces = state.options.max_bounces;
+        cause = state.integrator->why_black(state.device(), frame);
+        if (cause.empty()) break;
+    }
+    state.timeline.forget();
+    if (!cause.empty()) throw InputError("{}: {}", state.integrator->name, cause);
+    state.checked = true;
+}
+
+void Renderer::check_still(double time) {
+    const Camera& camera = state_->options.camera ? *state_->options.camera : state_->stage->scene->camera;
+    if (!state_->checked && !is_animated(*state_->stage->scene, camera)) check({&time, 1});
+    state_->checked = true;
+}
+
 void Renderer::render(double time, const Budget& budget, const Progress& progress) {
     // Frames are queued in batches of about this long, since waiting for a GPU after each would leave it idle.
     constexpr double batch_seconds = 0.05;
     State& state = *state_;
+    check_still(time);
     if (!state.timeline.shows(time)) {
         state.empty_image();
         state.charge(state.image, [&] { state.timeline.move_to(time); });
@@ -135,6 +186,7 @@ void Renderer::render(double time, const Budget& budget, const Progress& progres
 
 void Renderer::warm(int frames, double start, double fps, const Progress& progress) {
     State& state = *state_;
+    check_still(start);
     state.history = {};
     for (int i = 0; i < frames; ++i, ++state.history.frames) {
         state.charge(state.history, [&] {
@@ -159,7 +211,7 @@ void Renderer::reset(uint64_t seed, uint32_t first_frame) {
 }
 
 Image Renderer::image() const {
-    Image image(state_->options.width, state_->options.height);
+    Image image(state_->options.width, state_->options.height, state_->integrator->bins());
     const auto frames = double(std::max(state_->image.frames, int64_t(1)));
     const auto average = [&](std::span<const double> sums) {
         std::ranges::transform(sums, image.values.begin(), [&](double sum) { return float(sum / frames); });
@@ -209,23 +261,25 @@ Json Renderer::stats() const {
     Json counters = state.timeline.has_rendered() ? state.integrator->statistics() : Json::object();
     size_t index = 1;
     for (const std::string& name : state.integrator->counter_names()) counters[name] = counts[index++];
-    return {{"frames", state.image.frames},
-            {"next_frame", state.next_frame},
-            {"render_seconds", state.image.seconds},
-            {"update_seconds", state.image.update_seconds},
-            {"history_frames", state.history.frames},
-            {"history_seconds", state.history.seconds},
-            {"load_seconds", state.stage->load_seconds},
-            {"rays", state.image.rays},
-            {"peak_bytes", state.device().peak_bytes()},
-            {"non_finite", counts[0]},
-            {"biased", state.integrator->biased()},
-            {"passes", state.image.pass_seconds},
-            {"counters", counters},
-            {"device", state.device().name()},
-            {"processor", state.device().description()},
-            {"threads", state.device().threads()},
-            {"approximations", state.stage->scene->approximations}};
+    Json stats{{"frames", state.image.frames},
+               {"next_frame", state.next_frame},
+               {"render_seconds", state.image.seconds},
+               {"update_seconds", state.image.update_seconds},
+               {"history_frames", state.history.frames},
+               {"history_seconds", state.history.seconds},
+               {"load_seconds", state.stage->load_seconds},
+               {"rays", state.image.rays},
+               {"peak_bytes", state.device().peak_bytes()},
+               {"non_finite", counts[0]},
+               {"biased", state.integrator->biased()},
+               {"passes", state.image.pass_seconds},
+               {"counters", counters},
+               {"device", state.device().name()},
+               {"processor", state.device().description()},
+               {"threads", state.device().threads()},
+               {"approximations", state.stage->scene->approximations}};
+    if (const Bins bins = state.integrator->bins(); bins.count > 0) stats["bin_edges"] = bins.edges();
+    return stats;
 }
 
 const RenderOptions& Renderer::options() const { return state_->options; }

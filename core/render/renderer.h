@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "core/image/image.h"
 #include "core/json.h"
@@ -50,6 +51,10 @@ public:
     Renderer(const Renderer&) = delete;
     Renderer& operator=(const Renderer&) = delete;
 
+    /// Throws InputError if the integrator cannot render this scene, or if its images at all these times are sure to be
+    /// black. Call it before the first frame. For a scene in which nothing moves, that frame does so by itself.
+    void check(std::span<const double> times);
+
     /// Adds frames to the image, at a frozen scene time. If the time, the camera or the scene has changed since the
     /// last frame, the image starts anew and the reservoirs stay.
     void render(double time, const Budget& budget, const Progress& progress = {});
@@ -60,7 +65,7 @@ public:
     /// Returns to the state after construction, with this seed.
     void reset(uint64_t seed, uint32_t first_frame = 0);
 
-    /// The mean of the frames since the image was last emptied.
+    /// The mean of the frames since the image was last emptied. It has the integrator's bins.
     Image image() const;
     /// Of the last frame's scene time: "depth", "normal", "albedo", "motion", "instance", "primitive" and "material"
     /// (ids; −1 for the background), through pixel centres; and the integrator's own, such as "confidence".
@@ -68,13 +73,15 @@ public:
     std::vector<std::string> aov_names() const;
     /// Of the frames in the image: frames, render_seconds, history_frames, history_seconds, load_seconds (putting the
     /// scene on the device; add the import's own time), rays, peak_bytes, non_finite, biased, passes, counters, device,
-    /// threads and approximations.
+    /// threads and approximations; and for a histogram, bin_edges.
     Json stats() const;
 
     const RenderOptions& options() const;
     const Integrator& integrator() const;
 
 private:
+    void check_still(double time);
+
     struct State;
     std::unique_ptr<State> state_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
+#include "core/import/native/values.h"
 
 namespace restir {
 namespace {
@@ -25,9 +26,10 @@ void Settings::add_given(const std::string& prefix, const Json& object) {
     constexpr size_t longest_key = 200;
     for (const auto& [key, value] : object.items()) {
         const std::string name = prefix + key;
-        if (value.is_object() && !value.empty() && name.size() < longest_key) {
+        const bool has_keys = value.is_object() && value.contains("keys");
+        if (value.is_object() && !value.empty() && !has_keys && name.size() < longest_key) {
             add_given(name + ".", value);
-        } else if (!given_.emplace(name, value.is_primitive() ? value : Json(value.type())).second) {
+        } else if (!given_.emplace(name, value.is_primitive() || has_keys ? value : Json(value.type())).second) {
             refuse(name, "given twice");
         }
     }
@@ -81,6 +83,10 @@ int Settings::integer(const std::string& name, int fallback, int least, int most
 }
 
 float Settings::number(const std::string& name, double fallback, double least, double most, const std::string& help) {
+    return float(precise(name, fallback, least, most, help));
+}
+
+double Settings::precise(const std::string& name, double fallback, double least, double most, const std::string& help) {
     const Json& value = declare(
         {{"name", name}, {"type", "number"}, {"default", fallback}, {"min", least}, {"max", most}, {"help", help}});
     const double given = value.is_number() ? value.get<double>() : NAN;
@@ -88,7 +94,18 @@ float Settings::number(const std::string& name, double fallback, double least, d
         refuse(name, fmt::format("expected a number from {} to {}, not {}", least, most, shown(value)));
     }
     resolved_[name] = given;
-    return float(given);
+    return given;
+}
+
+Animated<double> Settings::animated(const std::string& name, double fallback, double least, double most,
+                                    const std::string& help) {
+    const Json& value = declare({{"name", name},
+                                 {"type", "number or keys"},
+                                 {"default", fallback},
+                                 {"min", least},
+                                 {"max", most},
+                                 {"help", help}});
+    return native::animated_number({value, {.file = fmt::format("{}: setting '{}'", owner_, name)}}, least, most);
 }
 
 size_t Settings::choose(const std::string& name, size_t fallback, const std::vector<std::string>& names,

@@ -8,6 +8,9 @@
 
 namespace restir {
 
+template <class T>
+struct Animated;
+
 class Settings {
 public:
     /// `given` has dotted keys, nested objects or both. `owner` heads error messages.
@@ -24,6 +27,11 @@ public:
     bool flag(const std::string& name, bool fallback, const std::string& help);
     int integer(const std::string& name, int fallback, int least, int most, const std::string& help);
     float number(const std::string& name, double fallback, double least, double most, const std::string& help);
+    /// A number, or {"keys": [[seconds, value], …]}.
+    Animated<double> animated(const std::string& name, double fallback, double least, double most,
+                              const std::string& help);
+    /// As `number`, for a value whose digits all matter.
+    double precise(const std::string& name, double fallback, double least, double most, const std::string& help);
 
     /// `names` follows the order of the enumeration.
     template <class Enum>

@@ -59,8 +59,17 @@ void Timeline::forget() {
     linked_ = false;
 }
 
+FrameState Timeline::lone_frame() const {
+    FrameState frame{now(), now(), false};
+    frame.time = time_;
+    frame.host_scene = stage_->scene.get();
+    frame.assets = snapshots_[current_].plan()->assets.get();
+    return frame;
+}
+
 FrameState Timeline::next_frame() {
-    FrameState frame{now(), now(), rendered_ == current_ || linked_};
+    FrameState frame = lone_frame();
+    frame.has_previous = rendered_ == current_ || linked_;
     if (rendered_ != current_ && linked_) {
         const uint32_t first_named = snapshots_[current_].plan()->surface_count;
         frame.previous = before();

@@ -17,6 +17,8 @@ public:
     /// Drops the link to earlier frames.
     void forget();
 
+    /// The current view, with no link to an earlier frame.
+    FrameState lone_frame() const;
     /// The views for a frame that is about to be rendered, which then becomes the previous one.
     FrameState next_frame();
 

@@ -14,10 +14,16 @@ struct MediumProbePass {
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t index, Rays& rays) const {
+        found[index] = probe(scene, scene.camera.position, index, rays);
+    }
+
+    /// What one of the rays finds around any place.
+    template <class Rays>
+    RESTIR_HD static MediumStack probe(const SceneView& scene, Vec3 place, uint32_t index, Rays& rays) {
         constexpr int max_crossings = 1024;
         const Vec3 corner{(index & 1) != 0 ? 1.0F : -1.0F, (index & 2) != 0 ? 1.0F : -1.0F,
                           index % 3 == 0 ? 1.0F : -1.0F};
-        Ray ray{scene.camera.position, 0, normalize(corner + Vec3{0.113F, 0.291F, -0.177F}), far_away};
+        Ray ray{place, 0, normalize(corner + Vec3{0.113F, 0.291F, -0.177F}), far_away};
         MediumStack entered;
         MediumStack around;
         int shift = 0;
@@ -37,7 +43,7 @@ struct MediumProbePass {
                 shift += 16;
             }
         }
-        found[index] = around;
+        return around;
     }
 };
 

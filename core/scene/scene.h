@@ -65,20 +65,20 @@ struct Instance {
 
 /// A light with no surface.
 struct Light {
-    enum class Type : uint8_t { point, spot, distant, environment };
+    enum class Type : uint8_t { point, spot, distant, environment, laser };
     /// As `node`: the light rides on the camera, in a space with x right, y up and −z ahead.
     static constexpr int32_t on_camera = -2;
 
     std::string name;  ///< unique; a light keeps its identity between frames by its name
     Type type = Type::point;
     int32_t node = none;
-    /// Intensity (point, spot), irradiance (distant) or radiance (environment).
+    /// Intensity (point, spot), irradiance (distant), radiance (environment) or power (laser).
     Animated<Vector> strength{Vector::Ones()};
     Animated<Vector> position{Vector::Zero()};
-    Animated<Vector> direction{Vector(0, 0, -1)};  ///< in which the light travels (spot, distant)
+    Animated<Vector> direction{Vector(0, 0, -1)};  ///< in which the light travels (spot, distant, laser)
     double size = 0;                            ///< radius of a point or spot light, as a sphere that rays pass through
     double range = 0;                           ///< if positive, light fades by 1 − (distance/range)⁴ and ends there
-    double inner_angle = 25, outer_angle = 30;  ///< degrees from a spot's axis
+    double inner_angle = 25, outer_angle = 30;  ///< degrees from the axis; a laser has only the outer one
     Falloff falloff = Falloff::smoothstep;
 
     int32_t texture = none;  ///< an image texture that multiplies an environment's radiance

@@ -24,12 +24,17 @@ using Pixels = py::array_t<float, py::array::c_style | py::array::forcecast>;
 using Released = py::call_guard<py::gil_scoped_release>;
 using Names = std::vector<std::string>;
 
-Pixels to_array(const Image& image) { return Pixels({image.height, image.width, image.channels}, image.values.data()); }
+Pixels to_array(const Image& image) {
+    if (image.bins.count > 0) return Pixels({image.height, image.width, image.bins.count, 3}, image.values.data());
+    return Pixels({image.height, image.width, image.channels}, image.values.data());
+}
 
 Image to_image(const Pixels& pixels) {
-    if (pixels.ndim() != 3 || pixels.shape(2) != 3) throw InputError("expected an array of height x width x 3");
+    const bool histogram = pixels.ndim() == 4 && pixels.shape(2) > 0 && pixels.shape(2) <= max_bins;
+    if ((pixels.ndim() != 3 && !histogram) || pixels.shape(pixels.ndim() - 1) != 3)
+        throw InputError("expected an array of height x width x 3, or height x width x bins x 3");
     check_image_size(pixels.shape(1), pixels.shape(0), "array");
-    Image image(int(pixels.shape(1)), int(pixels.shape(0)));
+    Image image(int(pixels.shape(1)), int(pixels.shape(0)), Bins{histogram ? int(pixels.shape(2)) : 0});
     std::copy_n(pixels.data(), image.values.size(), image.values.data());
     return image;
 }
@@ -242,6 +247,7 @@ void bind_images(py::module_& module) {
     });
     module.def("read_image",
                [](const fs::path& file, const std::string& layer) { return to_array(read_image(file, layer)); });
+    module.def("read_bin_edges", [](const fs::path& file) { return read_image(file).bins.edges(); });
     module.def("read_radiance", [](const fs::path& file) { return to_array(read_radiance(file)); });
     module.def("write_picture",
                [](const fs::path& file, const Pixels& image, const Job& job, const std::string& header) {

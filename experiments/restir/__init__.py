@@ -3,7 +3,7 @@
 from _restir import InputError
 from _restir import version as __version__
 
-from .images import display, metrics, read, write
+from .images import bin_edges, display, metrics, read, write
 from .renderer import Renderer, integrators, render
 from .scene import Scene, load
 from .studies.results import Results, load_results
@@ -15,6 +15,7 @@ __all__ = [
     "Results",
     "Scene",
     "__version__",
+    "bin_edges",
     "compare",
     "display",
     "integrators",

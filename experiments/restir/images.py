@@ -31,7 +31,7 @@ def read(file: PathLike, layer: str = "") -> Image:
     """The values that an image file stores, as float32: height x width x channels, or height x width for one channel.
 
     `layer` names an AOV in an EXR file. A name such as out.####.exr reads a sequence, with frames as the first axis.
-    PNG and JPG files give display values from 0 to 1.
+    A histogram is height x width x bins x 3. PNG and JPG files give display values from 0 to 1.
     """
     if files := _sequence_files(Path(file)):
         images = [read(one, layer) for one in files]
@@ -39,7 +39,12 @@ def read(file: PathLike, layer: str = "") -> Image:
             raise _restir.InputError(f"{os.fspath(file)}: the images of this sequence differ in size")
         return np.stack(images)
     pixels = _restir.read_image(file, layer)
-    return pixels[..., 0] if pixels.shape[2] == 1 else pixels
+    return pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+
+
+def bin_edges(file: PathLike) -> list[float]:
+    """The optical lengths between the bins of a histogram's EXR file, both ends included. Other files have none."""
+    return _restir.read_bin_edges(file)
 
 
 def write(file: PathLike, image: ArrayLike, display: Mapping[str, Any] | None = None) -> None:

@@ -19,7 +19,11 @@ A preset changes several defaults at once, and settings that you give override i
 accumulating a still takes `offline`, and `--history` or a sequence takes `realtime`.
 `--set preset=NAME` chooses outright.
 """
-INTEGRANDS = {"direct": "emission and direct light", "all": "all light, up to `max_bounces`"}
+INTEGRANDS = {
+    "direct": "emission and direct light",
+    "all": "all light, up to `max_bounces`",
+    "time_of_flight": "light by the optical length of its path, up to `max_bounces` ([time of flight](time-of-flight.md))",
+}
 
 
 def _code(value: Any) -> str:

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <tbb/parallel_for.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -89,6 +90,8 @@ size_t CpuDevice::peak_bytes() const {
     getrusage(RUSAGE_SELF, &usage);
     return size_t(usage.ru_maxrss) * 1024;
 }
+
+size_t CpuDevice::room_bytes() const { return size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
 
 std::unique_ptr<Geometry> CpuDevice::build(GeometryInput input) { return build_embree_geometry(std::move(input)); }
 

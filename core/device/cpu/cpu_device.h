@@ -30,6 +30,7 @@ public:
     void copy(void* to, const void* from, size_t bytes) override;
     void clear(void* memory, size_t bytes) override;
     size_t peak_bytes() const override;
+    size_t room_bytes() const override;
 
     std::unique_ptr<Geometry> build(GeometryInput input) override;
 

@@ -67,6 +67,13 @@ public:
 
     size_t peak_bytes() const override { return peak_bytes_; }
 
+    size_t room_bytes() const override {
+        select();
+        size_t free = 0, total = 0;
+        check_cuda(cudaMemGetInfo(&free, &total), "asking for its memory");
+        return free;
+    }
+
     std::unique_ptr<Geometry> build(GeometryInput input) override { return build_wide_geometry(*this, input); }
 
     void synchronize() override {

@@ -9,10 +9,10 @@ namespace {
 
 using namespace native;
 
-const std::vector<std::string> type_names = {"point", "spot", "distant", "environment"};
+const std::vector<std::string> type_names = {"point", "spot", "distant", "environment", "laser"};
 const std::vector<std::string> falloff_names = {"smoothstep", "linear_angle", "squared_cosine"};
 const std::vector<std::string> layout_names = {"latitude_longitude", "octahedral"};
-constexpr std::array strength_names = {"intensity", "intensity", "irradiance", "radiance"};
+constexpr std::array strength_names = {"intensity", "intensity", "irradiance", "radiance", "power"};
 
 /// The way from `position` to `target`, with a key wherever either has one.
 Animated<Vector> aim(const Animated<Vector>& position, const JsonValue& source) {
@@ -44,11 +44,23 @@ Animated<Vector> aim(const Animated<Vector>& position, const JsonValue& source) 
     return Animated<Vector>(std::move(keys));
 }
 
-void read_cone(JsonObject& object, Light& light) {
+void read_aim(JsonObject& object, Light& light) {
     const auto target = object.find("target");
     if (target && object.find("direction")) target->fail("give 'direction' or 'target', not both");
     light.direction =
         target ? aim(light.position, *target) : read_animated<Vector>(object.at("direction"), read_direction);
+}
+
+void read_laser(JsonObject& object, Light& light) {
+    if (const auto value = object.find("position")) light.position = animated_point(*value);
+    // On the camera it points where the camera looks, unless it is aimed.
+    if (light.node != Light::on_camera || object.find("direction") || object.find("target")) read_aim(object, light);
+    const auto angle = object.find("angle");
+    light.outer_angle = angle ? angle->number(0, 180) : 0;
+}
+
+void read_cone(JsonObject& object, Light& light) {
+    read_aim(object, light);
     if (const auto value = object.find("outer_angle")) light.outer_angle = value->number(0, 180);
     const auto inner = object.find("inner_angle");
     light.inner_angle = inner ? inner->number(0, light.outer_angle) : light.outer_angle * 5 / 6;
@@ -106,6 +118,7 @@ Light read_light(Scene& scene, Parents& parents, const JsonValue& description) {
         if (const auto value = object.find("range")) light.range = value->number(0);
     }
     if (light.type == Light::Type::spot) read_cone(object, light);
+    if (light.type == Light::Type::laser) read_laser(object, light);
     if (light.type == Light::Type::distant)
         light.direction = read_animated<Vector>(object.at("direction"), read_direction);
     if (light.type == Light::Type::environment) read_sky(scene, object, light);
@@ -178,6 +191,11 @@ Json light_to_json(const Scene& scene, const Light& light) {
         result["inner_angle"] = light.inner_angle;
         result["outer_angle"] = light.outer_angle;
         result["falloff"] = falloff_names[size_t(light.falloff)];
+    }
+    if (light.type == Light::Type::laser) {
+        result["position"] = to_json(light.position);
+        result["direction"] = to_json(light.direction);
+        result["angle"] = light.outer_angle;
     }
     if (light.texture != none) {
         result["texture"] = light.texture;
