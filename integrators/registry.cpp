@@ -5,6 +5,7 @@
 #include "integrators/path/path.h"
 #include "integrators/restir_gi/restir_gi.h"
 #include "integrators/restir_pt/restir_pt.h"
+#include "integrators/time_of_flight/time_of_flight.h"
 
 namespace restir {
 namespace {
@@ -33,6 +34,8 @@ constexpr Entry entries[] = {
      "Ouyang et al. 2021, ReSTIR GI: Path Resampling for Real-Time Path Tracing"},
     {"restir_pt", make_restir_pt, "Whole paths, reused between pixels and between frames.",
      "Lin et al. 2022, Generalized Resampled Importance Sampling; Lin, Kettunen and Wyman 2026, ReSTIR PT Enhanced"},
+    {"tof_path", make_tof_path, "Path tracing of a time gate, or of a histogram over path length for each pixel.",
+     "Pediredla, Veeraraghavan and Gkioulekas 2019, Ellipsoidal Path Connections for Time-Gated Rendering"},
 };
 
 const Entry& find(const std::string& name) {

@@ -1,0 +1,276 @@
+// The walks of a pixel, which share its camera ray. Every vertex is joined to the source, and each path that passes a
+// gate goes to the film, or to that gate's tally if it is to be resampled.
+#pragma once
+
+#include "integrators/time_of_flight/ellipsoid.h"
+
+namespace restir::tof {
+
+enum class Connection : uint8_t { direct, ellipsoidal, mis };
+
+/// Ways to skip work, none of which changes a bit of the image.
+struct Shortcuts {
+    bool gate_first, load_once, early_exit;
+};
+
+struct WalkOptions {
+    int32_t walks;
+    int32_t max_bounces;
+    int32_t roulette_start;
+    Connection connection;
+    int32_t placed_bounces;  ///< the longest path whose last vertex may be placed
+    float placing_alpha;     ///< the vertex before it must be this rough
+    bool direct_term;
+    bool has_emitters;  ///< a ray can meet a finite light
+    Shortcuts shortcuts;
+};
+
+/// The candidates of one pixel and gate: their sum, and one of them chosen by its luminance. The walks keep no more,
+/// and only the chosen path is traced again to make a sample of it.
+struct alignas(16) Tally {
+    Rgb sum;  ///< of absolute values
+    PathName chosen;
+};
+
+template <bool Places>
+struct TimedWalkPass : World {
+    FrameSeed seed;
+    Film film;
+    Tally* tallies;  ///< gate · pixels + pixel; or null
+    Gates gates;
+    TriangleTree tree;
+    WalkOptions options;
+
+    struct Path {
+        Rgb value;
+        float length;
+        PathName name;
+    };
+
+    struct State {
+        Flight flight;
+        Source source;
+        uint32_t pixel;
+        int32_t walk;  ///< −1 until the camera ray has found its surface
+
+        SurfacePoint first_point;
+        Vec3 first_direction;
+        MediumStack first_media;
+        Rgb exposure;  ///< the throughput of the camera ray, which the walks leave out
+
+        // Of the last vertex, for MIS.
+        Vec3 side;
+        float bsdf_pdf;
+        bool placed;  ///< an ellipsoidal connection from it could have given the next vertex
+        float compression;
+
+        Segment to_light;
+        Path unshadowed;
+
+        RESTIR_HD const Ray& ray() const { return flight.walk.segment.ray; }
+        RESTIR_HD const Ray& shadow() const { return to_light.ray; }
+    };
+
+    RESTIR_HD State begin(uint32_t pixel) const {
+        State state{};
+        const Walk walk = begin_walk(scene, pixel, seed.key(pixel));
+        state.flight = {walk, walk.segment.ray.origin, 0, index_in(scene, walk.segment.media)};
+        state.pixel = pixel;
+        state.walk = -1;
+        state.exposure = splat(float(options.walks));
+        return state;
+    }
+
+    template <class Rays>
+    RESTIR_HD void unshadow(State& state, Rays& rays) const {
+        Path path = state.unshadowed;
+        path.value *= unblocked_transmittance(scene, state.to_light, rays);
+        record(state.pixel, state.exposure, path);
+    }
+
+    RESTIR_HD void finish(const State& /*state*/) const {}
+
+    template <class Rays>
+    RESTIR_HD bool advance(State& state, const Hit& hit, Rays& rays) const {
+        state.to_light.ray.t_max = 0;
+        Flight& flight = state.flight;
+        Walk& walk = flight.walk;
+        Surface surface{};
+        const auto add = [&](Rgb radiance) {
+            const PathName name = PathName::of(max(state.walk, 0), walk.bounces, Technique::found);
+            record(state.pixel, state.exposure, {walk.throughput * radiance, flight.length_to(surface.position), name});
+        };
+        const auto add_light = [&](LightPoint light) {
+            if (hit.point.exists()) add(found_emission(scene, light, state.ray().origin, state.bsdf_pdf));
+        };
+        const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
+        if (arrival == Walk::Arrival::passed_through) return true;
+
+        bool at_vertex = arrival == Walk::Arrival::at_vertex;
+        if (state.walk < 0) {
+            if (!at_vertex) return false;
+            state.first_point = hit.point;
+            state.first_direction = state.ray().direction;
+            state.first_media = walk.segment.media;
+            state.exposure = walk.throughput;
+            at_vertex = false;
+        }
+        for (SurfacePoint point = hit.point;; at_vertex = true) {
+            if (at_vertex && scatter(state, point, surface, rays)) return true;
+            if (++state.walk >= options.walks) return false;
+            point = state.first_point;
+            surface = surface_at(scene, point);
+            restart(state, surface, rays);
+        }
+    }
+
+private:
+    template <class Rays>
+    RESTIR_HD void restart(State& state, const Surface& surface, Rays& rays) const {
+        const SampleKey key = walk_key(seed.key(state.pixel), options.walks, state.walk);
+        state.flight = {{{{surface.position, 0, state.first_direction, 0}, state.first_media}, key, splat(1), 0},
+                        surface.position,
+                        camera_length(scene, surface.position, state.first_direction),
+                        index_in(scene, scene.camera.media)};
+        if (state.walk == 0 || !has_one_source()) state.source = source(key, rays);
+        state.placed = false;
+        state.compression = 1;
+    }
+
+    /// Adds a path to each gate that it passes. The shortest ones are never resampled.
+    RESTIR_HD_CALL void record(uint32_t pixel, Rgb exposure, Path path) const {
+        const bool shortest = path.name.bounces() <= 1;
+        if (is_black(path.value) || (shortest && !options.direct_term)) return;
+        const float share = 1 / float(options.walks);
+        gates.each(path.length, [&](int gate, float response) {
+            const Rgb value = path.value * (response * share);
+            if (tallies == nullptr || shortest || !is_finite(value)) {
+                if (uint32_t(gate) < film.bins) film.add(pixel, uint32_t(gate), value * exposure);
+                return;
+            }
+            Tally& tally = tallies[size_t(gate) * size_t(scene.camera.width * scene.camera.height) + pixel];
+            tally.sum += abs(value);
+            const float u = RandomStream(seed.key(pixel), hash(path.name.bits, uint32_t(gate))).next();
+            if (u * luminance(tally.sum) < luminance(abs(value))) tally.chosen = path.name;
+        });
+    }
+
+    /// Makes the connections of a vertex, and returns whether the walk goes on from it.
+    template <class Rays>
+    RESTIR_HD bool scatter(State& state, const SurfacePoint& point, const Surface& surface, Rays& rays) const {
+        Flight& flight = state.flight;
+        Walk& walk = flight.walk;
+        const Source& light = state.source;
+        const Focus before{flight.from, state.side, flight.length, flight.index};
+        flight.reach(surface.position);
+        const int bounces = walk.bounces + 1;
+        if (bounces > options.max_bounces || !(light.exists() || options.has_emitters)) return false;
+
+        // No index is under 1, so no path from here is shorter than the straight one.
+        const float spare =
+            gates.range().high * (1 + 0x1p-16F) - flight.length - (options.has_emitters ? 0 : light.length);
+        const float to_source = options.has_emitters ? 0 : length(light.surface.position - surface.position);
+        const bool skips = options.shortcuts.gate_first;
+        if (skips && to_source > spare) return false;
+        const bool last = bounces == options.max_bounces && !options.has_emitters;
+        const Vec3 toward_source = light.surface.position - surface.position;
+        const bool reflects = dot(toward_source, surface.normal) * dot(state.ray().direction, surface.normal) < 0;
+        if (skips && last && reflects && !gates.pass(flight.length_through(light, flight.index))) return false;
+
+        LobeStorage lobes;
+        const Vertex vertex = make_vertex(scene, point, surface, -state.ray().direction, walk.segment.media, lobes);
+        const bool shared = bounces == 1 && has_one_source();
+        if (vertex.bsdf.has_smooth_part && light.exists() && (bounces > 1 || options.direct_term) &&
+            (!shared || state.walk == 0)) {
+            const float whole = flight.length_through(light, flight.index_toward(vertex.bsdf, toward_source));
+            if (!skips || gates.pass(whole))
+                connect_directly(state, vertex, before, whole, shared ? float(options.walks) : 1, rays);
+        }
+        if (last) return false;
+
+        const BounceNumbers numbers(walk.key, walk.bounces);
+        const bool places = Places && light.exists() && bounces < min(options.max_bounces, options.placed_bounces) &&
+                            is_rough(vertex.bsdf, options.placing_alpha);
+        if constexpr (Places) {
+            if (places) connect_by_ellipsoid(state, vertex, numbers, rays);
+        }
+        const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
+        state.side = vertex.bsdf.side;
+        state.bsdf_pdf = sample.solid_angle_pdf;
+        state.placed = places && !sample.is_delta() && dot(sample.direction, vertex.bsdf.side) > 0;
+        state.compression *= square(sample.eta);
+        walk.throughput *= sample.weight;
+        flight.leave(scene, vertex, sample);
+        const float worth = max_component(abs(walk.throughput)) * state.compression;
+        const float survival = min(bounces >= options.roulette_start ? worth : worth * far_away, 1.0F);
+        walk.throughput *= 1 / survival;
+        return numbers.roulette() < survival;
+    }
+
+    /// The MIS weight of placing a vertex, against finding it by a BSDF ray.
+    RESTIR_HD float placing_weight(float placing, float by_bsdf) const {
+        return placing > 0 ? (options.connection == Connection::mis ? placing / (placing + by_bsdf) : 1) : 0;
+    }
+
+    template <class Rays>
+    RESTIR_HD void connect_directly(State& state, const Vertex& vertex, const Focus& before, float whole, float weight,
+                                    Rays& rays) const {
+        const Walk& walk = state.flight.walk;
+        const Lighting lighting(scene, state.source, vertex);
+        if (is_black(lighting.value())) return;
+        if (Places && state.placed && walk.segment.crossings == 0 &&
+            dot(lighting.light.direction, vertex.bsdf.side) > 0) {
+            const Vec3 position = vertex.surface.position;
+            const float by_bsdf = state.bsdf_pdf * fabsf(dot(state.ray().direction, vertex.surface.normal)) /
+                                  length_squared(position - before.position);
+            weight *=
+                1 - placing_weight(placing_pdf(scene, tree, gates, before, state.source, vertex.point, position, whole),
+                                   by_bsdf);
+            if (!(weight > 0)) return;
+        }
+        Path path{walk.throughput * lighting.value() * weight, whole,
+                  PathName::of(state.walk, walk.bounces + 1, Technique::direct)};
+        const Segment shadow = vertex.shadow_segment(scene, lighting.light);
+        if (walk.bounces > 0) {
+            state.to_light = shadow;
+            state.unshadowed = path;
+            return;
+        }
+        // The walk before this one may have left its last shadow ray to the device.
+        path.value *= passed_along(scene, shadow, rays);
+        record(state.pixel, state.exposure, path);
+    }
+
+    template <class Rays>
+    RESTIR_HD void connect_by_ellipsoid(State& state, const Vertex& vertex, const BounceNumbers& numbers,
+                                        Rays& rays) const {
+        const Flight& flight = state.flight;
+        const Walk& walk = flight.walk;
+        const Placed placed =
+            place_vertex(scene, tree, gates, {flight.from, vertex.bsdf.side, flight.length, flight.index}, state.source,
+                         numbers, walk.key, walk.bounces);
+        if (!placed.point.exists()) return;
+        const Surface surface = surface_at(scene, placed.point);
+        const float distance = length(surface.position - flight.from);
+        const Vec3 direction = (surface.position - flight.from) / distance;
+        if (!(dot(direction, vertex.bsdf.side) > 0)) return;
+        const BsdfValue first = scattering(vertex.bsdf, direction);
+        if (is_black(first.value)) return;
+
+        LobeStorage lobes;
+        const Vertex last = vertex_at(scene, placed.point, surface, -direction, vertex.media, lobes);
+        const Lighting lighting(scene, state.source, last);
+        if (is_black(lighting.value()) || !(dot(lighting.light.direction, last.bsdf.side) > 0)) return;
+        if (!is_clear(scene, vertex.surface, surface, rays)) return;
+        const float geometry = fabsf(dot(direction, surface.normal)) / square(distance);
+        const float weight =
+            placing_weight(placed.area_pdf, first.solid_angle_pdf * geometry) * geometry / placed.area_pdf;
+        const Rgb passed = vertex.media.transmittance(scene.media, distance) *
+                           passed_along(scene, last.shadow_segment(scene, lighting.light), rays);
+        record(state.pixel, state.exposure,
+               {walk.throughput * first.value * lighting.value() * passed * weight, placed.length,
+                PathName::of(state.walk, walk.bounces + 2, Technique::ellipsoid)});
+    }
+};
+
+}  // namespace restir::tof
