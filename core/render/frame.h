@@ -37,7 +37,8 @@ struct FrameState {
 
     /// Whether more than the camera differs from the previous frame.
     bool world_changed() const {
-        return scene.lights.records != previous.lights.records || scene.moving_placements != previous.moving_placements;
+        return scene.lights.records != previous.lights.records || scene.lights.lasers != previous.lights.lasers ||
+               scene.moving_placements != previous.moving_placements;
     }
 
     /// For a pass that is to add no light.

@@ -81,7 +81,7 @@ struct MergePass {
                 merged.set(here.slot(), step.stored(here), step.estimate(here));
             return;
         }
-        RandomStream random(seed.key(here.slot()), purpose);
+        RandomStream random(seed.key(step.number(here)), purpose);
         if constexpr (Kind == Merge::winner) {
             const Reservoir<Sample> result = merge_by_winner(step, item, others, random, rays);
             merged.set(here.slot(), result, result.value());
@@ -111,12 +111,11 @@ private:
         using Pick = typename Shifts::Pick;
         const ReuseStep<Domain>& step = table.step;
         const MergeSettings& settings = step.settings;
-        const NeighborLists& lists = step.lists;
+        const auto& lists = step.lists;
         const Place here{step.slot(item)};
         const ReservoirHead own = static_cast<const ReservoirHead&>(step.stored(here));
         const bool controls = settings.shading == Shading::control_variate;
-        const bool has_history = step.kind == ReuseKind::temporal || step.kind == ReuseKind::spatiotemporal;
-        const float fading = controls && has_history ? step.domain.fading(here.slot()) : 1;
+        const float fading = controls && step.crosses_frames() ? step.domain.fading(here.slot()) : 1;
         const bool discounts = settings.discount && step.kind != ReuseKind::temporal;
         float discounted = own.confidence.value();
 
@@ -129,8 +128,8 @@ private:
             const float confidence = step.confidence(there) * lists.multiplicity(item, j);
             Rgb scale = splat(1);
             if (controls) {
-                const Guide& guide = (there.is_previous() ? previous_guides : guides)[there.slot()];
-                scale = min(guides[here.slot()].albedo / guide.albedo, splat(2)) * fading;
+                const Guide& guide = (there.is_previous() ? previous_guides : guides)[step.pixel(there)];
+                scale = min(guides[step.pixel(here)].albedo / guide.albedo, splat(2)) * fading;
             }
             Shifted<Pick> incoming;
             ShiftValue outgoing;

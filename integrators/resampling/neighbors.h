@@ -19,6 +19,7 @@ struct NeighborLists {
 
     RESTIR_HD size_t index(uint32_t item, int j) const { return size_t(j) * items + item; }
     RESTIR_HD Place at(uint32_t item, int j) const { return places[index(item, j)]; }
+    RESTIR_HD uint32_t item_of(Place place) const { return place.slot(); }
 
     RESTIR_HD bool is_drawn() const { return factors != nullptr; }
     RESTIR_HD int rival() const { return most - 1; }
@@ -37,6 +38,7 @@ enum class ReuseKind : uint8_t {
     spatial,         ///< pixels around this one
     spatiotemporal,  ///< that pixel of the previous frame, and others around it
     gaps,            ///< for each pixel that is no leader, its leader
+    layers,          ///< the pixel's own nearest layers
 };
 
 enum class NeighborChoice : uint8_t {

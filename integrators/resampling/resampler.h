@@ -1,9 +1,7 @@
 // The schedule of reuse, once for every domain.
 #pragma once
 
-#include "core/device/launch.h"
-#include "core/error.h"
-#include "integrators/resampling/screen_buffers.h"
+#include "integrators/resampling/merger.h"
 
 namespace restir {
 
@@ -14,13 +12,17 @@ class Resampler {
 public:
     using Sample = typename Domain::Sample;
 
-    Resampler(Settings& declared, bool reuses) : settings(declared, reuses), screen(settings) {}
+    Resampler(Settings& declared, bool reuses)
+        : settings(declared, reuses ? ReuseSettings::Scope::pixels : ReuseSettings::Scope::own_samples),
+          screen(settings),
+          merger_(settings) {}
 
     const ReuseSettings settings;
     ScreenBuffers screen;
 
     Slots<Sample> begin_frame(Device& device, const FrameState& frame) {
         screen.begin_frame(device, frame);
+        merger_.next_frame();
         if (settings.temporal) std::swap(current_, history_);
         current_.ensure(device, frame.pixel_count());
         return slots();
@@ -104,29 +106,15 @@ public:
                 {"reservoir_bytes", current_.reservoirs.bytes() + history_.reservoirs.bytes()},
                 {"estimate_bytes", current_.estimates.bytes() + history_.estimates.bytes()},
                 {"screen_bytes", screen.bytes()},
-                {"shift_bytes", values_.bytes() + moved_.bytes() + tasks_[0].bytes() + tasks_[1].bytes()}};
+                {"shift_bytes", merger_.bytes()}};
     }
 
 private:
-    struct Memory {
-        Buffer<Reservoir<Sample>> reservoirs;
-        Buffer<Rgb> estimates;
-
-        Slots<Sample> slots() const { return {reservoirs.data(), estimates.data()}; }
-        void ensure(Device& device, size_t size) {
-            reservoirs.ensure(device, size);
-            estimates.ensure(device, size);
-        }
-    };
-
-    /// `number` tells the steps of one frame apart, so that each has random numbers of its own.
     void reuse(Device& device, const char* name, const FrameState& frame, const Domain& domain, ReuseKind kind,
                uint32_t number) {
-        constexpr uint32_t first_purpose = 0x100;
-        const uint32_t purpose = first_purpose + 2 * number;
-        const NeighborLists lists =
-            screen.choose_neighbors(device, name, frame, kind, purpose, slots().heads(), history_.slots().heads());
-        ShiftTable<Domain> table{{domain, kind, settings.merge, screen.leaders(), lists, slots(), history_.slots()}};
+        const NeighborLists lists = screen.choose_neighbors(device, name, frame, kind, step_purpose(number),
+                                                            slots().heads(), history_.slots().heads());
+        const ReuseStep<Domain> step{domain, kind, settings.merge, screen.leaders(), lists, slots(), history_.slots()};
 
         // Only a spatial step reads what it replaces. History has been spent by then, and takes the result.
         const bool in_place = kind != ReuseKind::spatial;
@@ -137,65 +125,14 @@ private:
                 device.copy(history_.estimates.data(), current_.estimates.data(), current_.estimates.bytes());
             }
         }
-        const auto merge = [&]<Merge Kind>() {
-            launch(device, name, screen.grid(kind),
-                   MergePass<Domain, Kind>{table, frame.seed, purpose + 1, screen.screen().guides,
-                                           screen.previous_screen().guides, (in_place ? current_ : history_).slots()});
-        };
-        if (settings.merge.repairs_winner()) {
-            merge.template operator()<Merge::winner>();
-        } else if (settings.queued) {
-            fill_table(device, name, table);
-            merge.template operator()<Merge::queued>();
-        } else if (settings.merge.normalization == Normalization::balance) {
-            merge.template operator()<Merge::balance>();
-        } else {
-            merge.template operator()<Merge::pairwise>();
-        }
+        merger_.run(device, name, frame, screen, step, screen.grid(kind), number,
+                    (in_place ? current_ : history_).slots());
         if (!in_place) std::swap(current_, history_);
     }
 
-    void fill_table(Device& device, const char* name, ShiftTable<Domain>& table) {
-        const ReuseStep<Domain>& step = table.step;
-        const size_t shifts = step.lists.items * table.values_per_item();
-        if (shifts >= size_t(1) << 31)
-            throw InputError("setting 'schedule': {} shifts are too many for a queue", shifts);
-        values_.reserve(device, shifts);
-        table.values = values_.data();
-        const bool across_frames = step.kind == ReuseKind::temporal || step.kind == ReuseKind::spatiotemporal;
-        bool keeps_samples = false;
-        if constexpr (requires { step.domain.keeps_samples(true); })
-            keeps_samples = step.domain.keeps_samples(across_frames);
-        if (!keeps_samples) {
-            moved_.reserve(device, size_t(step.lists.items) * size_t(step.lists.most));
-            table.moved = moved_.data();
-        }
-
-        const int stages = settings.merge.normalization == Normalization::balance && step.lists.most > 1 ? 2 : 1;
-        for (int stage = 0; stage < stages; ++stage) {
-            const size_t inward = size_t(step.lists.items) * size_t(step.lists.most);
-            const PairPass<Domain> pairs{table,
-                                         {tasks_[0].start(device, uint32_t(across_frames ? inward : shifts)),
-                                          tasks_[1].start(device, uint32_t(across_frames ? shifts - inward : 0))},
-                                         stage == 1};
-            launch(device, name, screen.grid(step.kind), pairs);
-            for (int to = 0; to < 2; ++to) {
-                const Queue<ShiftTask>& tasks = pairs.tasks[to];
-                if constexpr (HasShiftWalks<Domain>) {
-                    launch(device, name, tasks.grid(),
-                           ShiftWalkPass<Domain>{step.domain.scenes[to], table, tasks.items});
-                } else {
-                    launch(device, name, tasks.grid(), ShiftPass<Domain>{table, tasks.items});
-                }
-            }
-        }
-    }
-
-    Memory current_, history_;
+    Merger<Domain> merger_;
+    SlotBuffers<Sample> current_, history_;
     int rounds_done_ = 0;
-    Buffer<ShiftValue> values_;
-    Buffer<Sample> moved_;
-    QueueBuffer<ShiftTask> tasks_[2];
 };
 
 }  // namespace restir

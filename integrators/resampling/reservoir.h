@@ -9,7 +9,8 @@
 //     float fading(uint32_t slot)            a guess, at most 1, at the slot's integral over what it was a frame ago
 //
 // A shift must be invertible, and fail in both directions or in neither. From a place to itself it is the identity.
-// shift_table.h lists what a domain may add, to make the queued schedule faster.
+// shift_table.h lists what a domain may add, to make the queued schedule faster, and layer_lists.h how a pixel comes to
+// own several slots.
 #pragma once
 
 #include "core/math/random.h"
@@ -119,6 +120,10 @@ struct Slots {
     Rgb* estimates;  ///< of each slot's integral, from every sample that the last resampling saw
 
     Heads heads() const { return {reservoirs, sizeof(Reservoir<Sample>)}; }
+    /// Those from this slot on.
+    Slots from(size_t slot) const {
+        return {reservoirs != nullptr ? reservoirs + slot : nullptr, estimates != nullptr ? estimates + slot : nullptr};
+    }
 
     RESTIR_HD void set(uint32_t slot, const Reservoir<Sample>& reservoir, Rgb estimate) const {
         reservoirs[slot] = reservoir;

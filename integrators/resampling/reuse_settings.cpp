@@ -4,8 +4,8 @@
 
 namespace restir {
 
-ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
-    if (reuses) {
+ReuseSettings::ReuseSettings(Settings& settings, Scope scope) : per_pixel_(scope != Scope::layers) {
+    if (scope != Scope::own_samples) {
         declare_temporal(settings);
         declare_weights(settings);
         declare_spatial(settings);
@@ -26,17 +26,11 @@ ReuseSettings::ReuseSettings(Settings& settings, bool reuses) {
         settings.needs("spatial.pool", drawn || neighbors.choice == NeighborChoice::compatible,
                        "'normalization' = 'stochastic' or 'spatial.choice' = 'compatible'");
         settings.needs("visibility_reuse.distance", shade.visibility_age > 0, "'visibility_reuse.age'");
-        rate = settings.choice("rate", rate, {"pixel", "checkerboard", "cell"},
-                               "Which pixels draw all candidates and take part in reuse: all, half of them in turn, or "
-                               "one of each 2×2 cell in turn.");
-        shade.gaps = settings.choice(
-            "gaps", shade.gaps, {"resample", "share", "interpolate"},
-            "How the other pixels get their light: by merging a few candidates of their own with their leader's "
-            "reservoir, by shading the leader's sample (biased), or from the leaders around them (biased).");
-        if (rate == Leaders::Rate::pixel && shade.gaps != Gaps::resample)
-            settings.refuse("gaps", "there are none while 'rate' is 'pixel'");
+        declare_schedules(settings);
+        if (per_pixel_) declare_rate(settings);
         check_neighbor_choice(settings);
     }
+    if (!per_pixel_) return;
     filter_radius = settings.integer("filter.radius", 0, 0, 16,
                                      "If positive, light is averaged over similar pixels this far away (biased).");
     audit = settings.flag(
@@ -50,10 +44,14 @@ void ReuseSettings::declare_weights(Settings& settings) {
         "How merged samples are weighted: by count (biased), by the winner's targets, by those with a shadow ray each, "
         "by pairwise MIS, by the balance heuristic, or by stochastic pairwise MIS, which draws the neighbours from a "
         "pool by their light.");
-    const bool target_visibility = settings.flag("target_visibility", true,
-                                                 "Targets include visibility, at a shadow ray for each shift. Without "
-                                                 "it, all but `traced` are biased if `initial_visibility` is on.");
+    if (!per_pixel_ && merge.normalization == Normalization::stochastic)
+        settings.refuse("normalization", "'stochastic' picks neighbours by their light, and here all bins share them");
+    const bool target_visibility =
+        !per_pixel_ || settings.flag("target_visibility", true,
+                                     "Targets include visibility, at a shadow ray for each shift. Without "
+                                     "it, all but `traced` are biased if `initial_visibility` is on.");
     initial_visibility =
+        !per_pixel_ ||
         settings.flag("initial_visibility", true, "Test the best candidate at once, and discard it if it is hidden.");
     if (target_visibility && !initial_visibility)
         settings.refuse("initial_visibility", "it can be off only if 'target_visibility' is off too");
@@ -78,20 +76,13 @@ void ReuseSettings::declare_weights(Settings& settings) {
     if (merge.shading == Shading::control_variate && !controls)
         settings.refuse("shading", "'control_variate' needs 'normalization' = 'pairwise'");
 
-    queued =
-        settings.choice("schedule", 0, {"kernel", "queue"},
-                        "Shift inside the merge, or in passes of their own (pairs + resample), where costly shifts go "
-                        "through a queue and reciprocal neighbours share theirs. Both give the same image.") == 1;
-    if (merge.repairs_winner()) {
-        settings.needs("schedule", false, "'normalization' = 'pairwise', 'balance' or 'stochastic'");
-        queued = false;
+    if (per_pixel_) {
+        shade.visibility_age = settings.integer(
+            "visibility_reuse.age", 0, 0, Trail::untested - 1,
+            "If positive, shading casts no ray to a sample that was visible fewer than this many frames ago (biased).");
+        shade.visibility_distance =
+            settings.integer("visibility_reuse.distance", 16, 0, Trail::farthest - 1, "… and within this many pixels.");
     }
-
-    shade.visibility_age = settings.integer(
-        "visibility_reuse.age", 0, 0, Trail::untested - 1,
-        "If positive, shading casts no ray to a sample that was visible fewer than this many frames ago (biased).");
-    shade.visibility_distance =
-        settings.integer("visibility_reuse.distance", 16, 0, Trail::farthest - 1, "… and within this many pixels.");
     if (shade.visibility_age > 0 && target_visibility)
         settings.refuse("visibility_reuse.age", "shading casts no ray while 'target_visibility' is on");
 
@@ -102,6 +93,36 @@ void ReuseSettings::declare_weights(Settings& settings) {
     neighbors.depth_tolerance =
         settings.number("similarity.depth", 0.1, 0, 1, "… whose depths differ by at most this share.");
     neighbors.same_material = settings.flag("similarity.material", false, "… and that have the same material.");
+}
+
+void ReuseSettings::declare_schedules(Settings& settings) {
+    const Schedule both = settings.choice(
+        "schedule", Schedule::kernel, {"auto", "kernel", "queue"},
+        "Shift inside the merge, or in passes of their own (pairs + resample), where costly shifts go through a queue "
+        "and reciprocal neighbours share theirs. Both give the same image, to rounding. `auto` times them now and "
+        "then, and keeps the faster.");
+    const auto own = [&](const std::string& step) {
+        const int choice = settings.choice(step + ".schedule", 0, {"same", "auto", "kernel", "queue"},
+                                           "In place of `schedule`, for " + step + " reuse.");
+        return merge.repairs_winner() ? Schedule::kernel : choice == 0 ? both : Schedule(choice - 1);
+    };
+    temporal_schedule = own("temporal");
+    spatial_schedule = own("spatial");
+    for (const char* name : {"schedule", "temporal.schedule", "spatial.schedule"})
+        settings.needs(name, !merge.repairs_winner(), "'normalization' = 'pairwise', 'balance' or 'stochastic'");
+    settings.needs("temporal.schedule", temporal, "'temporal.enabled' (the 'realtime' preset)");
+}
+
+void ReuseSettings::declare_rate(Settings& settings) {
+    rate = settings.choice("rate", rate, {"pixel", "checkerboard", "cell"},
+                           "Which pixels draw all candidates and take part in reuse: all, half of them in turn, or "
+                           "one of each 2×2 cell in turn.");
+    shade.gaps = settings.choice(
+        "gaps", shade.gaps, {"resample", "share", "interpolate"},
+        "How the other pixels get their light: by merging a few candidates of their own with their leader's "
+        "reservoir, by shading the leader's sample (biased), or from the leaders around them (biased).");
+    if (rate == Leaders::Rate::pixel && shade.gaps != Gaps::resample)
+        settings.refuse("gaps", "there are none while 'rate' is 'pixel'");
 }
 
 void ReuseSettings::declare_temporal(Settings& settings) {
@@ -117,12 +138,16 @@ void ReuseSettings::declare_temporal(Settings& settings) {
     neighbors.permutation = settings.flag("temporal.permutation", false,
                                           "Read history from another pixel of the same 4×4 block, which makes a "
                                           "pixel's noise change from frame to frame.");
-    merge.visibility_shortcut = settings.flag("temporal.visibility_shortcut", false,
-                                              "Under `traced`, cast no previous-frame ray for history's own sample. It "
-                                              "is biased unless `initial_visibility` is on.");
-    boiling = settings.number(
-        "temporal.boiling", 0, 0, 1,
-        "If positive, empty the reservoirs above 10/this − 9 times the mean of their 8×8 block (biased).");
+    merge.visibility_shortcut =
+        per_pixel_ && settings.flag("temporal.visibility_shortcut", false,
+                                    "Under `traced`, cast no previous-frame ray for history's own sample. It "
+                                    "is biased unless `initial_visibility` is on.");
+    boiling =
+        !per_pixel_
+            ? 0
+            : settings.number(
+                  "temporal.boiling", 0, 0, 1,
+                  "If positive, empty the reservoirs above 10/this − 9 times the mean of their 8×8 block (biased).");
     spatiotemporal =
         settings.flag("spatiotemporal", false,
                       "Take the first spatial pass's neighbours from the previous frame, in the temporal pass.");

@@ -92,6 +92,23 @@ private:
     }
 };
 
+/// Adds a run of layers to the film's bins, and keeps it as history.
+template <class Sample>
+struct LayerShadePass {
+    uint32_t pixels, first_layer;
+    Slots<Sample> slots, history;  ///< either array of the history may be null
+    const PrimaryHit* hits;
+    Film film;
+
+    RESTIR_HD void operator()(uint32_t slot) const {
+        const Rgb estimate = slots.estimates[slot];
+        if (!is_black(estimate))
+            film.add(slot % pixels, first_layer + slot / pixels, hits[slot % pixels].throughput * estimate);
+        if (history.reservoirs != nullptr) history.reservoirs[slot] = slots.reservoirs[slot];
+        if (history.estimates != nullptr) history.estimates[slot] = estimate;
+    }
+};
+
 /// Averages light over nearby pixels that are alike (biased). With radius 0 it only fills the gaps.
 struct FilterPass {
     int32_t width, height, radius;

@@ -38,6 +38,10 @@ struct ShiftTask {
     uint16_t source, target;
 };
 
+inline size_t shifts_per_item(Normalization normalization, int neighbors, bool reciprocal) {
+    return size_t(neighbors) * size_t(normalization == Normalization::balance ? neighbors + 2 : reciprocal ? 1 : 2);
+}
+
 template <class Domain>
 struct ShiftTable {
     using Sample = typename Domain::Sample;
@@ -49,17 +53,11 @@ struct ShiftTable {
     /// A pair of reciprocal neighbours needs each of its shifts twice, and makes it once.
     RESTIR_HD bool shares_pairs() const { return step.lists.reciprocal; }
 
-    size_t values_per_item() const {
-        const auto most = size_t(step.lists.most);
-        return step.settings.normalization == Normalization::balance ? most * (most + 2)
-                                                                     : most * (shares_pairs() ? 1 : 2);
-    }
-
     RESTIR_HD ShiftValue& value(ShiftTask task) const {
-        const NeighborLists& lists = step.lists;
+        const auto& lists = step.lists;
         if (task.target == 0) return values[lists.index(task.item, task.source - 1)];
         if (task.source == 0 && shares_pairs())
-            return values[lists.index(lists.at(task.item, task.target - 1).slot(), task.target - 1)];
+            return values[lists.index(lists.item_of(lists.at(task.item, task.target - 1)), task.target - 1)];
         return values[lists.index(task.item, lists.most * (task.source + 1) + task.target - 1)];
     }
 
@@ -95,7 +93,7 @@ struct PairPass {
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
-        const NeighborLists& lists = table.step.lists;
+        const auto& lists = table.step.lists;
         const int targets = table.shares_pairs() && !onward ? 0 : lists.most;
         for (int target = onward ? 1 : 0; target <= targets; ++target) {
             const Place to = table.place(item, target);

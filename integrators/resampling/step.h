@@ -1,7 +1,9 @@
 // One step of reuse: who merges with whom, and by which weights.
 #pragma once
 
-#include "integrators/resampling/neighbors.h"
+#include <type_traits>
+
+#include "integrators/resampling/layer_lists.h"
 #include "integrators/resampling/pairwise.h"
 
 namespace restir {
@@ -32,15 +34,32 @@ struct MergeSettings {
 template <class Domain>
 struct ReuseStep {
     using Sample = typename Domain::Sample;
+    using Lists = std::conditional_t<HasLayers<Domain>, LayerLists, NeighborLists>;
 
     Domain domain;
     ReuseKind kind;
     MergeSettings settings;
     Leaders leaders;
-    NeighborLists lists;
+    Lists lists;
     Slots<Sample> current, previous;
 
-    RESTIR_HD uint32_t slot(uint32_t item) const { return kind == ReuseKind::gaps ? item : leaders.pixel(item); }
+    RESTIR_HD bool crosses_frames() const { return kind == ReuseKind::temporal || kind == ReuseKind::spatiotemporal; }
+
+    RESTIR_HD uint32_t slot(uint32_t item) const {
+        if constexpr (HasLayers<Domain>) return item + lists.first_slot;
+        return kind == ReuseKind::gaps ? item : leaders.pixel(item);
+    }
+
+    RESTIR_HD uint32_t pixel(Place place) const {
+        if constexpr (HasLayers<Domain>) return place.slot() % lists.pixels;
+        return place.slot();
+    }
+
+    /// A slot's number among those of all layers, which names its random numbers.
+    RESTIR_HD uint32_t number(Place place) const {
+        if constexpr (HasLayers<Domain>) return place.slot() + uint32_t(domain.first_layer) * lists.pixels;
+        return place.slot();
+    }
 
     RESTIR_HD const Reservoir<Sample>& stored(Place place) const {
         return (place.is_previous() ? previous.reservoirs : current.reservoirs)[place.slot()];
