@@ -53,6 +53,7 @@ target_link_libraries(restir_cpu_kernels PRIVATE restir_options)
 # Shading waits on chains of roots and divisions, which scheduling overlaps. Packing a Vec3 into a vector only stalls it.
 target_compile_options(restir_cpu_kernels PRIVATE -O3 -fno-stack-protector
                        "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-fno-tree-slp-vectorize>")
+set_source_files_properties(integrators/time_of_flight/tof_reuse.kernel.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(restir_core STATIC ${host_sources} $<TARGET_OBJECTS:restir_cpu_kernels>)
 target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared>)

@@ -36,6 +36,8 @@ constexpr Entry entries[] = {
      "Lin et al. 2022, Generalized Resampled Importance Sampling; Lin, Kettunen and Wyman 2026, ReSTIR PT Enhanced"},
     {"tof_path", make_tof_path, "Path tracing of a time gate, or of a histogram over path length for each pixel.",
      "Pediredla, Veeraraghavan and Gkioulekas 2019, Ellipsoidal Path Connections for Time-Gated Rendering"},
+    {"tof_restir", make_tof_restir, "A time gate or a histogram, with paths reused by a shift that keeps their length.",
+     "Kim, Jarosz and Pediredla 2026, ToF ReSTIR: Time-of-Flight Rendering with Spatio-temporal Reservoir Resampling"},
 };
 
 const Entry& find(const std::string& name) {

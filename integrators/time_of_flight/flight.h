@@ -14,16 +14,19 @@ enum class Technique : uint8_t {
 
 /// Names one of the paths that a pixel's walks find in a frame.
 struct PathName {
-    static constexpr int max_walks = 1 << 12;
+    static constexpr int max_walks = 1 << 12, max_crossing = 127;
 
     uint32_t bits = 0;
 
-    RESTIR_HD static PathName of(int walk, int bounces, Technique technique) {
-        return {uint32_t(walk) | uint32_t(technique) << 12 | uint32_t(bounces) << 14};
+    RESTIR_HD static PathName of(int walk, int bounces, Technique technique, int crossing = 0) {
+        return {uint32_t(walk) | uint32_t(technique) << 12 | uint32_t(bounces) << 14 |
+                uint32_t(min(crossing, max_crossing)) << 25};
     }
     RESTIR_HD int walk() const { return int(bits & (max_walks - 1)); }
     RESTIR_HD Technique technique() const { return Technique(bits >> 12 & 3); }
-    RESTIR_HD int bounces() const { return int(bits >> 14); }  ///< its scattering vertices, not counting a spot
+    RESTIR_HD int bounces() const { return int(bits >> 14 & 0x7ff); }  ///< its scattering vertices, not counting a spot
+    /// The see-through surfaces before an emitter that was found.
+    RESTIR_HD int crossing() const { return int(bits >> 25); }
 };
 
 /// A pixel's walks take successive points of its sequence.
