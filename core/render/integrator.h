@@ -15,11 +15,13 @@ struct FrameState;
 enum class Integrand : uint8_t {
     direct,          ///< emission and one bounce, as `all` with max_bounces ≤ 1
     all,             ///< every path of up to max_bounces bounces
-    time_of_flight,  ///< those paths, weighted by their optical length as the settings say
+    point_caustics,  ///< those, and the caustics of lights that no ray can hit
+    time_of_flight,  ///< the paths of `all`, weighted by their optical length as the settings say
 };
 
 inline const char* integrand_name(Integrand integrand) {
-    return integrand == Integrand::direct ? "direct" : integrand == Integrand::all ? "all" : "time_of_flight";
+    constexpr const char* names[] = {"direct", "all", "point_caustics", "time_of_flight"};
+    return names[size_t(integrand)];
 }
 
 /// A constructor reads its settings and does nothing else. Device memory is taken in the first frame.

@@ -44,6 +44,14 @@ struct Segment {
         return media.transmittance(scene.media, t - ray.t_min);
     }
 
+    /// Makes it a shadow ray.
+    RESTIR_HD void end_at(const LightConnection& light) {
+        if (!light.finite) return;
+        const Vec3 span = light.end - ray.origin;
+        ray.t_max = max(length(span) * (1 - 0x1p-18F), 1e-30F);
+        ray.direction = normalize_or(span, light.direction);
+    }
+
     RESTIR_HD void cross(const SceneView& scene, const Hit& hit, const Surface& surface) {
         const InstanceView& instance = scene.instances[hit.point.instance];
         media = media.across(scene.media, instance.inside, instance.outside, dot(surface.normal, ray.direction) < 0);
@@ -104,11 +112,7 @@ struct Vertex {
 
     RESTIR_HD Segment shadow_segment(const SceneView& scene, const LightConnection& light) const {
         Segment segment = leave(scene, light.direction);
-        if (light.finite) {
-            const Vec3 span = light.end - segment.ray.origin;
-            segment.ray.t_max = max(length(span) * (1 - 0x1p-18F), 1e-30F);
-            segment.ray.direction = normalize_or(span, light.direction);
-        }
+        segment.end_at(light);
         return segment;
     }
 

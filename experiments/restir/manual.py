@@ -22,6 +22,7 @@ accumulating a still takes `offline`, and `--history` or a sequence takes `realt
 INTEGRANDS = {
     "direct": "emission and direct light",
     "all": "all light, up to `max_bounces`",
+    "point_caustics": "all light, up to `max_bounces`, and the caustics of point lights",
     "time_of_flight": "light by the optical length of its path, up to `max_bounces` ([time of flight](time-of-flight.md))",
 }
 

@@ -6,6 +6,7 @@ an occluder move. For a setting that is flagged as biased, the bias is printed.
 
 import argparse
 import functools
+import re
 import sys
 from typing import Any
 
@@ -55,6 +56,18 @@ def unbiased() -> dict[str, Case]:
         "first diffuse bounce": pt({"reuse.lobes": "diffuse", "reuse.bounces": 2, "direct": "plain"}),
         "glossy, not specular": pt({"reuse.lobes": "glossy", "reuse.specular": False}),
         "checkerboard": pt({"rate": "checkerboard", **DISK}),
+        "mnee": pt({"caustics": "mnee", "specular_light": "on", "specular_light.rays": 4}),
+        "mnee, offline": pt(
+            {"preset": "offline", "trees": 2, "caustics": "mnee", "light_sampler": "grid", **SMALL_GRID}
+        ),
+        "sms": pt({"caustics": "sms", "sms.point_lights": False, "schedule": "kernel"}),
+        "guiding": pt({"guiding": True, "caustics": "mnee"}),
+        "cache roulette and splitting": pt(
+            {"cache.roulette": True, "cache.splitting": True, "cache.stride": 1, "trees": 2}
+        ),
+        "mutations": pt({"mutations": 2, "mutations.angle": 0.2}),
+        "path, glass": ("path", {"preset": "glass"}),
+        "path, sms": ("path", {"preset": "plain", "caustics": "sms", "sms.point_lights": False}),
         "lin2022": pt({"preset": "lin2022"}),
         "lin2022_offline": pt({"preset": "lin2022_offline", "trees": 2, "spatial.neighbors": 2}),
         "lin2026": pt({"preset": "lin2026", "tiles.count": 4, "tiles.size": 64}),
@@ -65,6 +78,8 @@ def unbiased() -> dict[str, Case]:
 
 FLAGGED: dict[str, Case] = {
     "temporal.duplicates=true": pt({"temporal.duplicates": True}),
+    "cache.end=1": pt({"cache.end": 1, "cache.stride": 1}),
+    "sms.trials=4": pt({"caustics": "sms", "sms.point_lights": False, "sms.trials": 4}),
     "restir_gi preset=ouyang2021": ("restir_gi", {"preset": "ouyang2021", "spatial.radius": 3}),
 }
 
@@ -78,6 +93,10 @@ def reference_stack(moving: bool, spp: int, device: str = "cpu") -> Stack:
 def case_stack(case: Case, moving: bool, device: str, runs: int, first_seed: int = 0) -> Stack:
     integrator, settings = case
     frames = {"spp": 1} if "offline" in settings["preset"] else {"history": 3, "spp": 1}
+    if integrator == "path":
+        frames = {"spp": 8}
+    if settings.get("guiding"):
+        frames["history"] = 8  # so that cells of this tiny image learn enough to be used
     keys: dict[str, Any] = {"integrator": integrator, "settings": settings, "start": 1, "device": device, **frames}
     return render_stack(restir.load(path_room(moving=moving)), runs, first_seed=first_seed, **keys)
 
@@ -94,19 +113,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--tolerance", type=float, default=0.01, help="on the image mean")
-    parser.add_argument("--match", default="", help="only the cases whose names hold this")
+    parser.add_argument("--match", default="", help="only the cases whose names match this pattern")
     options, _ = parser.parse_known_args()
     failures = 0
     for moving in (False, True):
         reference = reference_stack(moving, 1024)
         scene = "moving" if moving else "still"
         for name, case in unbiased().items():
-            if options.match in name:
+            if re.search(options.match, name):
                 result = judge(case, moving, reference, options.device, options.tolerance)
                 failures += not result.passed or is_flagged(case)
                 print(f"{scene:7}{name:36} {result}", flush=True)
         for name, case in FLAGGED.items():
-            if options.match in name:
+            if re.search(options.match, name):
                 stack = case_stack(case, moving, options.device, 256)
                 result = bias_test(stack, reference)
                 failures += not is_flagged(case)

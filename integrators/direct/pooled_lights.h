@@ -6,6 +6,9 @@
 
 namespace restir {
 
+/// From this many on, `auto` settings choose what serves many small lights.
+constexpr uint32_t many_finite_lights = 64;
+
 /// How many candidates each light sample is resampled from.
 struct LightCandidates {
     int32_t count = 1;

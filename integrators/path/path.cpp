@@ -1,6 +1,7 @@
 #include "integrators/path/path.h"
 
 #include "core/device/launch.h"
+#include "integrators/caustics/specular_transport.h"
 #include "integrators/direct/grid_builder.h"
 #include "integrators/direct/pooled_lights.h"
 
@@ -10,7 +11,13 @@ namespace {
 class PathTracer final : public Integrator {
 public:
     PathTracer(Settings& settings, Integrand integrand) : integrand_(integrand) {
-        settings.presets({{"plain", Json::object()}}, "`plain` is the baseline of every comparison.");
+        if (integrand == Integrand::direct) {
+            settings.presets({{"plain", Json::object()}}, "`plain` is the baseline of every comparison.");
+        } else {
+            settings.presets(
+                {{"plain", Json::object()}, {"glass", {{"caustics", "mnee"}, {"specular_light", "on"}}}},
+                "`plain` is the baseline of every comparison. `glass` adds what helps with glass under small lights.");
+        }
         const int sampler = settings.choice("light_sampler", 0, {"tree", "power", "uniform", "grid"},
                                             "How a light is chosen. Outside the world grid, the tree serves.");
         uses_grid_ = sampler == 3;
@@ -32,22 +39,31 @@ public:
         grid_.emplace(settings);
         for (const char* prefix : {"grid.", "candidates."})
             settings.needs(prefix, uses_grid_, "'light_sampler' = 'grid'");
+        if (integrand == Integrand::direct) return;
+        specular_.emplace(settings);
+        if (techniques != Techniques::mis && settings.resolved()["caustics"] != "none")
+            settings.refuse("caustics", "it needs 'techniques' = 'mis'");
     }
 
-    Integrand integrand() const override { return integrand_; }
-    bool biased() const override { return !walk_.sample_lights; }
+    Integrand integrand() const override { return specular_ ? specular_->integrand() : integrand_; }
+    bool biased() const override { return !walk_.sample_lights || (specular_ && specular_->biased()); }
 
     void render(Device& device, const FrameState& frame) override {
         walk_.max_bounces = integrand_ == Integrand::direct ? min(frame.max_bounces, 1) : frame.max_bounces;
-        const auto trace = [&]<class Lights>(const Lights& lights) {
-            launch(device, integrand_ == Integrand::direct ? "direct" : "path", frame.pixels(),
-                   PathPass<Lights>{frame.scene, frame.seed, frame.film, walk_, lights});
-        };
-        if (uses_grid_) {
-            trace(PooledLights{grid_->build(device, frame, nullptr), {}, frame.seed, {grid_candidates_, false}});
-        } else {
-            trace(SampledLights{});
-        }
+        const char* const name = integrand_ == Integrand::direct ? "direct" : "path";
+        const Handover handover = specular_ ? specular_->begin_frame(device, frame) : Handover{};
+        const bool hands_over = handover.records != nullptr || handover.drops_specular;
+        if (!uses_grid_ && !hands_over)
+            return launch(device, name, frame.pixels(),
+                          PathPass<SampledLights>{frame.scene, frame.seed, frame.film, walk_, {}});
+
+        const PooledLights lights{
+            uses_grid_ ? grid_->build(device, frame, nullptr) : LightGrid{}, {}, frame.seed, {grid_candidates_, false}};
+        const PathPass<PooledLights> paths{frame.scene, frame.seed, frame.film, walk_, lights};
+        if (!hands_over) return launch(device, name, frame.pixels(), paths);
+        launch(device, name, frame.pixels(), HandingPathPass<PooledLights>{paths, frame.scene, handover});
+        specular_->solve(device, frame, walk_, lights.candidates, {frame.film});
+        specular_->add_seen_light(device, frame, 1);
     }
 
 private:
@@ -56,6 +72,7 @@ private:
     bool uses_grid_;
     int grid_candidates_;
     std::optional<GridBuilder> grid_;
+    std::optional<SpecularTransport> specular_;
 };
 
 }  // namespace

@@ -83,11 +83,42 @@ struct Path {
     }
 };
 
+/// Is told of a path's steps, and may take some of its light away. See caustics/handover.h for one that does.
+struct NoWatcher {
+    RESTIR_HD bool keeps_seen() const { return true; }
+    RESTIR_HD bool keeps(const SceneView& /*scene*/, LightPoint /*light*/, Rgb /*value*/) const { return true; }
+    RESTIR_HD void cross() const {}
+    RESTIR_HD void reach(const Vertex& /*vertex*/, const Walk& /*walk*/, Rgb /*throughput*/, float /*boost*/,
+                         const NextEvent& /*event*/) const {}
+    RESTIR_HD void scatter(const Bsdf& /*bsdf*/, const BsdfSample& /*sample*/) const {}
+};
+
+/// Takes a path to the end of its ray, and adds the light there to `radiance`.
+template <class Watcher = NoWatcher>
+RESTIR_HD Walk::Arrival gather_step(const SceneView& scene, const WalkSettings& settings, Path& path, const Hit& hit,
+                                    Surface& surface, Rgb& radiance, const Watcher& watcher = {}) {
+    path.to_light.ray.t_max = 0;
+    Walk& walk = path.walk;
+    const auto add_light = [&](LightPoint light) {
+        if (path.bsdf_pdf > 0 && !settings.hit_lights) return;
+        const Rgb value = walk.throughput * weighted_emission(scene, settings.light_sampler, light, path.receiver(),
+                                                              settings.sample_lights ? path.bsdf_pdf : 0);
+        if (watcher.keeps(scene, light, value)) radiance += value;
+    };
+    const auto add_unlit = [&](Rgb color) {
+        if (watcher.keeps_seen()) radiance += walk.throughput * color;
+    };
+    const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add_unlit);
+    if (arrival == Walk::Arrival::passed_through) watcher.cross();
+    return arrival;
+}
+
 /// The path tracer's work at a vertex: a light sample, a BSDF sample and roulette. Returns whether the path goes on.
 /// `gain` is the throughput of a camera ray.
-template <class Lights>
+template <class Lights, class Watcher = NoWatcher>
 RESTIR_HD bool shade_step(const SceneView& scene, const WalkSettings& settings, const Lights& lights, float gain,
-                          uint32_t pixel, Path& path, const SurfacePoint& point, const Surface& surface) {
+                          uint32_t pixel, Path& path, const SurfacePoint& point, const Surface& surface,
+                          const Watcher& watcher = {}) {
     Walk& walk = path.walk;
     if (walk.bounces >= settings.max_bounces) return false;
 
@@ -98,6 +129,7 @@ RESTIR_HD bool shade_step(const SceneView& scene, const WalkSettings& settings, 
     if (vertex.bsdf.has_smooth_part && settings.sample_lights) {
         const NextEvent event = next_event(scene, settings, vertex,
                                            lights.draw(scene, settings.light_sampler, vertex, walk, numbers, pixel));
+        watcher.reach(vertex, walk, walk.throughput, 1, event);
         if (event.exists()) {
             path.to_light = vertex.shadow_segment(scene, event.light);
             path.unshadowed = walk.throughput * event.value();
@@ -105,28 +137,21 @@ RESTIR_HD bool shade_step(const SceneView& scene, const WalkSettings& settings, 
     }
     if (++walk.bounces == settings.max_bounces && !scene.lights.any_hittable) return false;
 
+    watcher.scatter(vertex.bsdf, sample);
     path.scatter(scene, vertex, sample);
     const float survival = path.survival(settings, walk.throughput / gain);
     walk.throughput *= 1 / survival;
     return numbers.roulette() < survival;
 }
 
-/// The same at the end of a ray, after adding the light there to `radiance`.
-template <class Lights>
+/// Both steps.
+template <class Lights, class Watcher = NoWatcher>
 RESTIR_HD bool trace_step(const SceneView& scene, const WalkSettings& settings, const Lights& lights, float gain,
-                          uint32_t pixel, Path& path, const Hit& hit, Rgb& radiance) {
-    path.to_light.ray.t_max = 0;
-    Walk& walk = path.walk;
-    const auto add = [&](Rgb found) { radiance += walk.throughput * found; };
-    const auto add_light = [&](LightPoint light) {
-        if (path.bsdf_pdf > 0 && !settings.hit_lights) return;
-        add(weighted_emission(scene, settings.light_sampler, light, path.receiver(),
-                              settings.sample_lights ? path.bsdf_pdf : 0));
-    };
+                          uint32_t pixel, Path& path, const Hit& hit, Rgb& radiance, const Watcher& watcher = {}) {
     Surface surface;
-    const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
+    const Walk::Arrival arrival = gather_step(scene, settings, path, hit, surface, radiance, watcher);
     if (arrival != Walk::Arrival::at_vertex) return arrival == Walk::Arrival::passed_through;
-    return shade_step(scene, settings, lights, gain, pixel, path, hit.point, surface);
+    return shade_step(scene, settings, lights, gain, pixel, path, hit.point, surface, watcher);
 }
 
 template <class Lights>

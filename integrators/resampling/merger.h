@@ -73,7 +73,10 @@ public:
     }
 
     Json schedules() const { return {{"temporal", temporal_.name()}, {"spatial", spatial_.name()}}; }
-    size_t bytes() const { return values_.bytes() + moved_.bytes() + tasks_[0].bytes() + tasks_[1].bytes(); }
+    size_t bytes() const {
+        return values_.bytes() + moved_.bytes() + shadows_.bytes() + tasks_[0].bytes() + tasks_[1].bytes() +
+               tasks_[2].bytes();
+    }
 
     /// What the queued schedule takes for each item of a step with this many neighbours.
     static size_t bytes_per_item(Normalization normalization, int neighbors, bool reciprocal) {
@@ -91,12 +94,15 @@ private:
               inward(size_t(step.lists.items) * size_t(step.lists.most)) {}
     };
 
-    /// Empty queues for the shifts into this frame, and into the previous one.
-    std::array<Queue<ShiftTask>, 2> start_queues(Device& device, const ReuseStep<Domain>& step) {
+    /// Empty queues, as PairPass takes them.
+    std::array<Queue<ShiftTask>, 3> start_queues(Device& device, const ReuseStep<Domain>& step) {
         const Counts counts(step);
         const size_t backward = step.crosses_frames() ? counts.shifts - counts.inward : 0;
+        bool unwalked = false;
+        if constexpr (HasShiftWalks<Domain>) unwalked = step.domain.has_unwalked();
         return {tasks_[0].start(device, uint32_t(counts.shifts - backward)),
-                tasks_[1].start(device, uint32_t(backward))};
+                tasks_[1].start(device, uint32_t(backward)),
+                tasks_[2].start(device, uint32_t(unwalked ? counts.shifts : 0))};
     }
 
     /// Takes all memory, so that a timing leaves that out.
@@ -107,6 +113,8 @@ private:
             throw InputError("setting 'schedule': {} shifts are too many for a queue", counts.shifts);
         values_.reserve(device, counts.shifts);
         table.values = values_.data();
+        if constexpr (HasQuickShifts<Domain>) shadows_.reserve(device, counts.shifts);
+        table.shadows = shadows_.data();
         bool keeps_samples = false;
         if constexpr (requires { step.domain.keeps_samples(true); })
             keeps_samples = step.domain.keeps_samples(step.crosses_frames());
@@ -122,15 +130,19 @@ private:
         const int stages = step.settings.normalization == Normalization::balance && step.lists.most > 1 ? 2 : 1;
         for (int stage = 0; stage < stages; ++stage) {
             if (stage > 0) queues_ = start_queues(device, step);
-            launch(device, name, grid, PairPass<Domain>{table, {queues_[0], queues_[1]}, stage == 1});
-            for (int to = 0; to < 2; ++to) {
-                const Queue<ShiftTask>& tasks = queues_[to];
+            launch(device, name, grid, PairPass<Domain>{table, {queues_[0], queues_[1], queues_[2]}, stage == 1});
+            if constexpr (HasQuickShifts<Domain>) launch(device, name, grid, ShadowPass<Domain>{table, stage == 1});
+            for (int queue = 0; queue < 3; ++queue) {
+                const Queue<ShiftTask>& tasks = queues_[queue];
                 if constexpr (HasShiftWalks<Domain>) {
-                    launch(device, name, tasks.grid(),
-                           ShiftWalkPass<Domain>{step.domain.scenes[to], table, tasks.items});
-                } else {
-                    launch(device, name, tasks.grid(), ShiftPass<Domain>{table, tasks.items});
+                    if (queue < 2) {
+                        launch(device, name, tasks.grid(),
+                               ShiftWalkPass<Domain>{step.domain.scenes[queue], table, tasks.items});
+                        continue;
+                    }
                 }
+                launch(device, queue == 2 ? "manifold_shift" : name, tasks.grid(),
+                       ShiftPass<Domain>{table, tasks.items});
             }
         }
     }
@@ -139,8 +151,9 @@ private:
     bool ran_temporal_ = false, ran_spatial_ = false;
     Buffer<ShiftValue> values_;
     Buffer<Sample> moved_;
-    QueueBuffer<ShiftTask> tasks_[2];
-    std::array<Queue<ShiftTask>, 2> queues_{};
+    Buffer<Ray> shadows_;
+    QueueBuffer<ShiftTask> tasks_[3];
+    std::array<Queue<ShiftTask>, 3> queues_{};
 };
 
 }  // namespace restir

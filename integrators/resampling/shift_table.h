@@ -3,11 +3,14 @@
 // Each shift goes through a queue to a thread of its own. A domain may add:
 //
 //     bool is_quick(const Sample&, Place from, Place to)      such shifts skip the queue, and share their context:
-//     QuickContext, quick_context(…), quick_shift(…)          as `Context`, `context` and `shift`
+//     QuickContext, quick_context(…)                          as `Context` and `context`
+//     Shifted<Sample> quick_shift(const Sample&, const QuickContext&, Ray& shadow)      it holds if `shadow` is clear
+//     void count_shadow(Place to, bool occluded)
 //     bool keeps_samples(bool across_frames) const            on the host: shifts return the very sample that they got
 //     ShiftWalk                                               a shift as a walk, with `ray()` and `result()`:
 //     ShiftWalk begin_shift(const SceneView& to, const Sample&, Place from, Place to, Occlusion)
 //     bool advance_shift(const SceneView& to, ShiftWalk&, const Hit&, Rays&)
+//     bool is_walked(const Sample&), and on the host has_unwalked()      the other samples go through `shift`
 //     SceneView scenes[2]                                     now, and in the previous frame
 #pragma once
 
@@ -49,6 +52,7 @@ struct ShiftTable {
     ReuseStep<Domain> step;
     ShiftValue* values;
     Sample* moved;  ///< each neighbour's sample as it is here; null if shifts keep them as they are
+    Ray* shadows;   ///< for each value of a quick shift
 
     /// A pair of reciprocal neighbours needs each of its shifts twice, and makes it once.
     RESTIR_HD bool shares_pairs() const { return step.lists.reciprocal; }
@@ -84,38 +88,30 @@ struct ShiftTable {
     }
 };
 
-/// Makes the quick shifts, and queues the others. Samples that do not exist are skipped.
+/// The shifts that one item needs. Samples that do not exist are skipped.
 template <class Domain>
-struct PairPass {
-    ShiftTable<Domain> table;
-    Queue<ShiftTask> tasks[2];  ///< by the frame that they lead into
-    bool onward;                ///< the second stage of the balance heuristic: from neighbour to neighbour
+struct ItemShifts {
+    const ShiftTable<Domain>& table;
+    uint32_t item;
+    bool onward;  ///< the second stage of the balance heuristic: from neighbour to neighbour
 
-    template <class Rays>
-    RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
+    /// Calls `visit(target, place)` for each input that shifts lead to.
+    template <class Visit>
+    RESTIR_HD void for_each_target(const Visit& visit) const {
         const auto& lists = table.step.lists;
         const int targets = table.shares_pairs() && !onward ? 0 : lists.most;
         for (int target = onward ? 1 : 0; target <= targets; ++target) {
             const Place to = table.place(item, target);
-            if (!to.exists() || (target > 0 && !lists.receives(target - 1))) continue;
-            [[maybe_unused]] typename Domain::Storage storage;
-            [[maybe_unused]] SharedContext<Domain> shared;
-            const bool of_neighbors = onward || target == 0;
-            for (int source = of_neighbors ? 1 : 0; source <= (of_neighbors ? lists.most : 0); ++source) {
-                const ShiftTask task{item, uint16_t(source), uint16_t(target)};
-                if (!is_needed(task)) continue;
-                if constexpr (HasQuickShifts<Domain>) {
-                    const Domain& domain = table.step.domain;
-                    if (domain.is_quick(table.sample(task), table.from(task), to)) {
-                        if (!shared.exists) shared.context = domain.quick_context(to, storage);
-                        shared.exists = true;
-                        table.write(task, domain.quick_shift(table.sample(task), table.from(task), shared.context,
-                                                             table.step.settings.target_occlusion, rays));
-                        continue;
-                    }
-                }
-                tasks[to.is_previous() ? 1 : 0].push(task);
-            }
+            if (to.exists() && (target == 0 || lists.receives(target - 1))) visit(target, to);
+        }
+    }
+
+    template <class Visit>
+    RESTIR_HD void for_each_task(int target, const Visit& visit) const {
+        const bool of_neighbors = onward || target == 0;
+        for (int source = of_neighbors ? 1 : 0; source <= (of_neighbors ? table.step.lists.most : 0); ++source) {
+            const ShiftTask task{item, uint16_t(source), uint16_t(target)};
+            if (is_needed(task)) visit(task);
         }
     }
 
@@ -125,6 +121,63 @@ private:
         if (task.source == task.target || !source.exists() || table.step.stored(source).empty()) return false;
         if (task.source > 0 && !table.step.lists.gives(task.source - 1)) return false;
         return !onward || !is_black(table.value({task.item, task.source, 0}).contribution);
+    }
+};
+
+/// Makes the quick shifts, all but their shadow rays, and queues the others.
+template <class Domain>
+struct PairPass {
+    ShiftTable<Domain> table;
+    Queue<ShiftTask> tasks[3];  ///< into this frame, into the previous one, and those that are not walked
+    bool onward;
+
+    RESTIR_HD void operator()(uint32_t item) const {
+        const ItemShifts<Domain> shifts{table, item, onward};
+        shifts.for_each_target([&](int target, Place to) {
+            [[maybe_unused]] typename Domain::Storage storage;
+            [[maybe_unused]] SharedContext<Domain> shared;
+            shifts.for_each_task(target, [&](ShiftTask task) { start(task, to, shared, storage); });
+        });
+    }
+
+private:
+    RESTIR_HD void start(ShiftTask task, Place to, [[maybe_unused]] SharedContext<Domain>& shared,
+                         [[maybe_unused]] typename Domain::Storage& storage) const {
+        [[maybe_unused]] const Domain& domain = table.step.domain;
+        int queue = to.is_previous() ? 1 : 0;
+        if constexpr (HasShiftWalks<Domain>) queue = domain.is_walked(table.sample(task)) ? queue : 2;
+        if constexpr (HasQuickShifts<Domain>) {
+            Ray& shadow = table.shadows[&table.value(task) - table.values];
+            if (domain.is_quick(table.sample(task), table.from(task), to)) {
+                if (!shared.exists) shared.context = domain.quick_context(to, storage);
+                shared.exists = true;
+                return table.write(task, domain.quick_shift(table.sample(task), shared.context, shadow));
+            }
+            shadow.t_max = 0;
+        }
+        tasks[queue].push(task);
+    }
+};
+
+/// The shadow rays of the quick shifts. Alone in a kernel, they need few registers, and a GPU keeps many in flight.
+template <class Domain>
+struct ShadowPass {
+    ShiftTable<Domain> table;
+    bool onward;
+
+    template <class Rays>
+    RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
+        const ItemShifts<Domain> shifts{table, item, onward};
+        shifts.for_each_target([&](int target, Place to) {
+            shifts.for_each_task(target, [&](ShiftTask task) {
+                ShiftValue& value = table.value(task);
+                const Ray shadow = table.shadows[&value - table.values];
+                if (!(shadow.t_max > 0)) return;
+                const bool occluded = rays.occluded(table.step.domain.scenes[0], shadow);
+                if (occluded) value = {};
+                table.step.domain.count_shadow(to, occluded);
+            });
+        });
     }
 };
 
@@ -144,6 +197,7 @@ struct ShiftPass {
 /// ShiftPass for shifts that trace whole paths.
 template <class Domain>
 struct ShiftWalkPass {
+    static constexpr bool has_large_state = true;
     SceneView scene;
     ShiftTable<Domain> table;
     const ShiftTask* tasks;

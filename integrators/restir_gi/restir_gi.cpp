@@ -65,7 +65,7 @@ private:
 };
 
 Json second_vertex(Json preset) {
-    preset.update({{"shift", "reconnection"}, {"direct", "separate"}});
+    preset.update({{"shift", "reconnection"}, {"direct", "separate"}, {"caustics", "none"}, {"specular_light", "off"}});
     return preset;
 }
 

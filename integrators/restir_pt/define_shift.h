@@ -5,6 +5,7 @@
 #include "core/device/define_pass.h"
 #include "integrators/resampling/merge.h"
 #include "integrators/resampling/shade.h"
+#include "integrators/restir_pt/mutation.h"
 #include "integrators/restir_pt/shift_check.h"
 #include "integrators/restir_pt/tree_pass.h"
 
@@ -12,6 +13,7 @@
 
 #define RESTIR_DEFINE_QUEUED_SHIFTS(Shift)                                                  \
     RESTIR_DEFINE_PASS(restir::PairPass<restir::PathDomain<Shift>>)                         \
+    RESTIR_DEFINE_PASS(restir::ShadowPass<restir::PathDomain<Shift>>)                       \
     RESTIR_DEFINE_PASS(restir::ShiftWalkPass<restir::PathDomain<Shift>>)                    \
     RESTIR_DEFINE_PASS(restir::MergePass<restir::PathDomain<Shift>, restir::Merge::queued>) \
     RESTIR_DEFINE_PASS(restir::ShadePass<restir::PathDomain<Shift>, false>)
@@ -21,6 +23,8 @@
     RESTIR_DEFINE_PASS(restir::MergePass<restir::PathDomain<Shift>, restir::Merge::balance>)  \
     RESTIR_DEFINE_PASS(restir::MergePass<restir::PathDomain<Shift>, restir::Merge::winner>)   \
     RESTIR_DEFINE_PASS(restir::ShadePass<restir::PathDomain<Shift>, true>)                    \
+    RESTIR_DEFINE_PASS(restir::ShiftPass<restir::PathDomain<Shift>>)                          \
+    RESTIR_DEFINE_PASS(restir::MutationPass<Shift>)                                           \
     RESTIR_DEFINE_PASS(restir::ShiftCheckPass<Shift>)
 
 #define RESTIR_DEFINE_SHIFT(Shift)            \

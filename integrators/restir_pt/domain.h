@@ -1,6 +1,7 @@
 // Whole paths as a domain of the resampler (Lin et al. 2022).
 #pragma once
 
+#include "integrators/caustics/manifold_shift.h"
 #include "integrators/restir_pt/shift_walk.h"
 
 namespace restir {
@@ -42,7 +43,12 @@ struct PathDomain {
     PathRules<Shift> rules;
     PathCounters counters;
 
-    bool keeps_samples(bool across_frames) const { return !Shift::moves_samples && !(across_frames && world_changed); }
+    bool has_unwalked() const { return rules.caustics.method != CausticMethod::none; }
+    RESTIR_HD bool is_walked(const Sample& sample) const { return sample.kind() != PathKind::caustic; }
+
+    bool keeps_samples(bool across_frames) const {
+        return !Shift::moves_samples && !has_unwalked() && !(across_frames && world_changed);
+    }
 
     RESTIR_HD float fading(uint32_t slot) const {
         return light_fading(scenes[0].lights, scenes[1].lights, hits[0][slot].position);
@@ -74,7 +80,7 @@ struct PathDomain {
             PathShifter<Shift, false>{scene, rules, state}.advance(hit, hits[frame_of(state.place)])) {
             return true;
         }
-        count(state);
+        count(state.place, state.outcome);
         return false;
     }
 
@@ -90,7 +96,17 @@ struct PathDomain {
     template <class Rays>
     RESTIR_HD_CALL Shifted<Sample> shift(const Sample& sample, Place from, Place to, Occlusion occlusion,
                                          Rays& rays) const {
+        if (!is_walked(sample)) return shift_caustic(sample, from, to, rays);
         ShiftWalk state = begin_shift(scenes[frame_of(to)], sample, from, to, occlusion);
+        while (step(state, rays)) continue;
+        return state.result();
+    }
+
+    /// A sample in its own place, with nothing taken from its stored suffix.
+    template <class Rays>
+    RESTIR_HD Shifted<Sample> retrace(const Sample& sample, Place place, Rays& rays) const {
+        ShiftWalk state = begin_shift(scenes[0], sample, place, place, Occlusion::counted);
+        state.retraces = true;
         while (step(state, rays)) continue;
         return state.result();
     }
@@ -106,21 +122,23 @@ struct PathDomain {
         return {primary_vertex(scenes[0], hit, lobes), hit.toward_viewer, place};
     }
 
-    template <class Rays>
-    RESTIR_HD Shifted<Sample> quick_shift(const Sample& sample, Place /*from*/, const QuickContext& to,
-                                          Occlusion /*occlusion*/, Rays& rays) const {
+    RESTIR_HD Shifted<Sample> quick_shift(const Sample& sample, const QuickContext& to, Ray& shadow) const {
         ShiftWalk state = start(sample, to.place);
         state.departure.sight_area =
             rules.sight_area(scenes[frame_of(to.place)].camera, to.vertex.surface, to.toward_viewer);
         const PathShifter<Shift, true> shifter{scenes[0], rules, state};
-        if (shifter.leave(to.vertex, to.toward_viewer)) {
-            shifter.advance({}, nullptr);
-            // The shadow ray comes last, when little else is left in registers and most failures are known.
-            if (state.outcome == ShiftOutcome::done && rays.occluded(scenes[0], state.ray()))
-                state.fail(ShiftOutcome::occluded);
+        if (shifter.leave(to.vertex, to.toward_viewer)) shifter.advance({}, nullptr);
+        if (state.outcome == ShiftOutcome::done) {
+            shadow = state.ray();
+        } else {
+            shadow.t_max = 0;
+            count(to.place, state.outcome);
         }
-        count(state);
         return state.result();
+    }
+
+    RESTIR_HD void count_shadow(Place to, bool occluded) const {
+        count(to, occluded ? ShiftOutcome::occluded : ShiftOutcome::done);
     }
 
     RESTIR_HD static int frame_of(Place place) { return place.is_previous() ? 1 : 0; }
@@ -133,7 +151,7 @@ private:
     RESTIR_HD static ShiftWalk start(const Sample& sample, Place to) {
         const Walk walk{{{{}, 0, {0, 0, 1}, -1}}, sample.key, splat(1), 0};
         return {walk, sample, splat(1), {}, {}, 1, 0, to, ShiftWalk::Phase::at_primary, ShiftOutcome::pending,
-                0,    false,  true};
+                0,    false,  {}};
     }
 
     RESTIR_HD void follow_change(ShiftWalk& state) const {
@@ -151,10 +169,30 @@ private:
         }
     }
 
-    RESTIR_HD void count(const ShiftWalk& state) const {
+    template <class Rays>
+    RESTIR_HD Shifted<Sample> shift_caustic(Sample sample, Place from, Place to, Rays& rays) const {
+        const auto side = [&](Place place) {
+            const int frame = frame_of(place);
+            return CausticSide{scenes[frame], rules.own_camera_rays ? nullptr : hits[frame] + place.slot(),
+                               place.slot(), sample.light_point()};
+        };
+        const CausticSide source = side(from);
+        if (crosses_change(from, to)) sample.light = maps[frame_of(to)](sample.light);
+        if (sample.light == none) {
+            count(to, ShiftOutcome::vanished);
+            return {};
+        }
+        const ManifoldShift moved = shift_manifold(source, side(to), sample, from.bits == to.bits, rays);
+        count(to, moved.outcome);
+        if (moved.outcome != ShiftOutcome::done) return {};
+        sample.set_anchor(moved.anchor);
+        return {sample, moved.contribution};
+    }
+
+    RESTIR_HD void count(Place to, ShiftOutcome outcome) const {
         if (counters.outcomes == nullptr) return;
-        atomic_add(counters.outcomes + int(state.outcome), 1);
-        atomic_add(counters.outcomes_by_pixel + size_t(state.place.slot()) * shift_outcomes + int(state.outcome), 1);
+        atomic_add(counters.outcomes + int(outcome), 1);
+        atomic_add(counters.outcomes_by_pixel + size_t(to.slot()) * shift_outcomes + int(outcome), 1);
     }
 };
 

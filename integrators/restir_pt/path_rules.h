@@ -1,6 +1,7 @@
 // The rules that tracing a path and shifting it must share.
 #pragma once
 
+#include "integrators/caustics/handover.h"
 #include "integrators/direct/pooled_lights.h"
 #include "integrators/restir_pt/shift.h"
 
@@ -28,6 +29,7 @@ struct PathRules {
     int32_t least_bounces, most_bounces;  ///< of the paths that are reused
     bool reuses_specular;                 ///< paths with nothing but delta lobes
     float scene_size;
+    CausticClass caustics;
 
     RESTIR_HD Turn turn(const Vertex& vertex, Vec3 direction, float pdf) const {
         const bool looks = (shift.needs_lobes || lobes != ReusedLobes::all) && pdf > 0;

@@ -9,7 +9,7 @@ std::unique_ptr<Integrator> make_nested_direct(const Settings& outer) {
     return make_restir_di(nested);
 }
 
-PathSettings::PathSettings(Settings& settings, const PathShift& shift) {
+PathSettings::PathSettings(Settings& settings, const PathShift& shift) : specular(settings), learning(settings) {
     trees = settings.integer("trees", 1, 1, 1024, "Path trees that each pixel traces in a frame, into one reservoir.");
     own_camera_rays = settings.flag(
         "subpixel", false,
@@ -36,12 +36,14 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) {
     settings.needs("grid.", may_use_grid, "'light_sampler' = 'grid'");
     settings.needs("tiles.", sampler_ == Sampler::tiles, "'light_sampler' = 'tiles'");
 
-    enum class Direct : uint8_t { shared, separate, plain };
-    const Direct direct_light = settings.choice(
-        "direct", Direct::shared, {"shared", "separate", "plain"},
-        "Direct light shares the reservoir, is rendered by `restir_di` with its defaults, or is not reused.");
-    if (direct_light == Direct::separate) direct = make_nested_direct(settings);
-    least_bounces_ = direct_light == Direct::shared ? 1 : 2;
+    direct_ = settings.choice("direct", Direct::shared, {"auto", "shared", "separate", "plain"},
+                              "Direct light shares the reservoir, is rendered by `restir_di` with its defaults, or is "
+                              "not reused. `auto` is `shared` from 64 lights on, and otherwise `plain`.");
+    if (direct_ == Direct::separate) {
+        direct = make_nested_direct(settings);
+        if (settings.resolved()["specular_light"] != "off")
+            settings.refuse("specular_light", "it must be 'off' while 'direct' is 'separate'");
+    }
     most_bounces_ = settings.integer("reuse.bounces", PathSample::most_bounces, 1, PathSample::most_bounces,
                                      "Longer paths are rendered without reuse.");
     lobes_ =
@@ -55,6 +57,13 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) {
                                          "Shorten the history of samples that many pixels nearby hold too (biased).");
     settings.needs("temporal.duplicates", settings.resolved()["temporal.enabled"],
                    "'temporal.enabled' (the 'realtime' preset)");
+    mutations = settings.integer("mutations", 0, 0, 64,
+                                 "Metropolis steps for each path after temporal reuse, which part its copies.");
+    mutation_angle =
+        settings.number("mutations.angle", 0.05, 0.001, 1, "How far a step turns the first bounce, in radians.");
+    settings.needs("mutations.", mutations > 0, "'mutations'");
+    if (mutations > 0 && own_camera_rays)
+        settings.refuse("mutations", "it needs a stored primary hit: 'subpixel' = false");
     checks_shifts =
         settings.flag("check_shifts", false,
                       "Shift each fresh path to a neighbour and back, and count the violations of a shift's "
@@ -64,12 +73,16 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) {
 }
 
 PathSettings::Sampler PathSettings::sampler_for(const FrameState& frame) const {
-    constexpr uint32_t many_lights = 64;
     if (sampler_ != Sampler::automatic) return sampler_;
-    return frame.scene.lights.finite_count >= many_lights ? Sampler::grid : Sampler::tree;
+    return frame.scene.lights.finite_count >= many_finite_lights ? Sampler::grid : Sampler::tree;
 }
 
 bool PathSettings::pools_lights(const FrameState& frame) const { return sampler_for(frame) >= Sampler::tiles; }
+
+bool PathSettings::reuses_direct(const FrameState& frame) const {
+    return direct_ == Direct::shared ||
+           (direct_ == Direct::automatic && frame.scene.lights.finite_count >= many_finite_lights);
+}
 
 LightCandidates PathSettings::candidates(const FrameState& frame) const {
     return {pools_lights(frame) ? candidates_ : 1, true};
@@ -84,6 +97,7 @@ WalkSettings PathSettings::walk(const FrameState& frame) const {
 }
 
 PooledLights PathSettings::pooled_lights(Device& device, const FrameState& frame, const PrimaryHit* hits) {
+    if (!pools_lights(frame)) return {{}, {}, frame.seed, candidates(frame)};
     if (sampler_ == Sampler::tiles) return {{}, tiles_->build(device, frame, false), frame.seed, candidates(frame)};
     return {grid_->build(device, frame, hits), {}, frame.seed, candidates(frame)};
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/render/integrator.h"
+#include "integrators/caustics/specular_transport.h"
 #include "integrators/direct/tile_builder.h"
+#include "integrators/guiding/learning.h"
 #include "integrators/restir_pt/tree_pass.h"
 
 namespace restir {
@@ -17,31 +19,45 @@ public:
     PooledLights pooled_lights(Device& device, const FrameState& frame, const PrimaryHit* hits);
 
     template <class Shift>
-    PathRules<Shift> rules(const Shift& shift, const FrameState& frame) const {
+    PathRules<Shift> rules(const Shift& shift, const FrameState& frame, const Handover& handover) const {
         const Box& bounds = frame.scene.bounds;
-        return {shift,           walk(frame),      candidates(frame),
-                own_camera_rays, lobes_,           least_bounces_,
-                most_bounces_,   reuses_specular_, bounds.empty() ? 0 : length(bounds.size())};
+        return {shift,
+                walk(frame),
+                candidates(frame),
+                own_camera_rays,
+                lobes_,
+                reuses_direct(frame) ? 1 : 2,
+                most_bounces_,
+                reuses_specular_ && !handover.drops_specular,
+                bounds.empty() ? 0 : length(bounds.size()),
+                handover.caustics};
     }
 
     int trees;
     bool own_camera_rays;
     bool distrusts_duplicates;
     bool checks_shifts;
+    int mutations;
+    float mutation_angle;
     /// Null unless direct light has reservoirs of its own.
     std::unique_ptr<Integrator> direct;
+    SpecularTransport specular;
+    Learning learning;
 
 private:
+    enum class Direct : uint8_t { automatic, shared, separate, plain };
     enum class Sampler : uint8_t { automatic, tree, power, uniform, tiles, grid };
 
     Sampler sampler_for(const FrameState& frame) const;
+    bool reuses_direct(const FrameState& frame) const;
     WalkSettings walk(const FrameState& frame) const;
     LightCandidates candidates(const FrameState& frame) const;
 
     Sampler sampler_;
     int candidates_, roulette_start_;
     ReusedLobes lobes_;
-    int least_bounces_, most_bounces_;
+    Direct direct_;
+    int most_bounces_;
     bool reuses_specular_;
     std::optional<GridBuilder> grid_;
     std::optional<TileBuilder> tiles_;

@@ -7,8 +7,9 @@ namespace {
 
 /// What the two papers share.
 Json published() {
-    return {{"temporal.enabled", true},  {"temporal.cap", 20},      {"temporal.search", 0}, {"spatial.neighbors", 3},
-            {"spatial.defensive", true}, {"similarity.normal", 60}, {"hybrid.density", 0},  {"hybrid.roughness", 0.2}};
+    return {{"temporal.enabled", true}, {"temporal.cap", 20},         {"temporal.search", 0},
+            {"spatial.neighbors", 3},   {"spatial.defensive", true},  {"similarity.normal", 60},
+            {"hybrid.density", 0},      {"hybrid.footprint", 0.0002}, {"hybrid.roughness", 0.2}};
 }
 
 Json lin2022() {
@@ -51,23 +52,31 @@ Json lin2026() {
 }  // namespace
 
 Json offline_path_reuse() {
-    return {{"trees", 16},
+    return {{"trees", 8},
             {"subpixel", true},
             {"reuse.specular", false},
+            {"direct", "auto"},
+            {"caustics", "auto"},
             {"schedule", "queue"},
             {"shading", "control_variate"},
             {"spatial.choice", "reciprocal"},
             {"spatial.passes", 3},
             {"spatial.neighbors", 3},
-            {"spatial.radius", 8},
+            {"spatial.radius", 3},
             {"similarity.normal", 45}};
 }
 
 Json realtime_path_reuse() {
-    return {{"temporal.enabled", true},       {"temporal.cap", 30},
-            {"temporal.dual_motion", true},   {"schedule", "queue"},
-            {"spatial.choice", "reciprocal"}, {"spatial.neighbors", 2},
-            {"spatial.radius", 16},           {"similarity.normal", 30}};
+    return {{"temporal.enabled", true},
+            {"temporal.cap", 30},
+            {"temporal.dual_motion", true},
+            {"caustics", "auto"},
+            {"specular_light", "auto"},
+            {"schedule", "queue"},
+            {"spatial.choice", "reciprocal"},
+            {"spatial.neighbors", 3},
+            {"spatial.radius", 4},
+            {"similarity.normal", 30}};
 }
 
 std::unique_ptr<Integrator> make_restir_pt(Settings& settings) {

@@ -21,6 +21,20 @@ enum class PathKind : uint8_t {
     caustic,         ///< connects to the light point through mirrors and glass, of which the anchor is the first
 };
 
+/// How a shift ended. Also the codes of the `failure` view.
+enum class ShiftOutcome : uint8_t {
+    done,
+    occluded,
+    escaped,         ///< the replayed path left the scene, or found no light
+    black,           ///< a BSDF or a light gives nothing in the new direction
+    wrong_side,      ///< of the anchor, or in another medium
+    not_invertible,  ///< the new path would reconnect elsewhere
+    excluded,        ///< the new path is of a class that is not reused
+    vanished,        ///< its light is not in the other frame, or the shift's own move failed
+    no_root,         ///< the manifold solver found none near the old one
+    pending,
+};
+
 /// A colour that is not negative, in 8 bytes. Its channels are exact to 2⁻¹⁶ of the largest.
 struct PackedRgb {
     float largest;
@@ -61,7 +75,8 @@ struct PathSample {
     uint32_t media : 4;  ///< at the anchor
     int32_t light;       ///< or, where a ray finds it, how many lights that ray has found before
     Vec2 exit;           ///< the light point, the direction from the anchor, or both
-    PackedRgb suffix;    ///< all factors after the anchor's BSDF; for `anchor_light`, only the transmittance
+    PackedRgb suffix;    ///< all factors after the anchor's BSDF; for `anchor_light`, the transmittance; for `caustic`,
+                         ///< its ChainCode
 
     RESTIR_HD PathKind kind() const { return PathKind(kind_code); }
     RESTIR_HD bool has_anchor() const { return kind() >= PathKind::anchor_light && kind() <= PathKind::anchor_hit; }
@@ -70,7 +85,10 @@ struct PathSample {
     RESTIR_HD bool has_light_point() const { return !ends_in_hit() && kind() != PathKind::replay_sampled; }
     /// The rays that a shift must trace before it can connect.
     RESTIR_HD int replayed_bounces() const { return kind() == PathKind::replay_hit ? last + 1 : first; }
-    RESTIR_HD uint32_t identity() const { return hash(key.scramble, key.index); }
+    /// The same for all copies of a path, unless they have been mutated.
+    RESTIR_HD uint32_t identity() const {
+        return hash(key.scramble + (has_anchor() ? u : kind() == PathKind::light ? float_bits(exit.x) : 0), key.index);
+    }
 
     RESTIR_HD SurfacePoint anchor() const {
         return {instance, primitive, {(float(u) + 0.5F) * 0x1p-22F - 1, (float(v) + 0.5F) * 0x1p-22F - 1}};

@@ -48,7 +48,7 @@ struct ShiftCheckPass {
         const float theirs = weights.ratio(target_of(out.contribution), back.value().target());
         const float ours = 1 - weights.ratio(out.value().target(), own.target());
         count(ShiftCheck::wrong_weights, !(fabsf(theirs + ours - 1) < 1e-2F));
-        if (!own.sample.is_replayed()) check_jacobian(own.sample, here, there, rays);
+        if (own.sample.kind() <= PathKind::anchor_hit) check_jacobian(own.sample, here, there, rays);
     }
 
 private:
@@ -73,8 +73,8 @@ private:
         const Vec2 apart = a.anchor().uv - b.anchor().uv;
         const bool same_anchor =
             a.instance == b.instance && a.primitive == b.primitive && fabsf(apart.x) + fabsf(apart.y) < 1e-3F;
-        return a.identity() == b.identity() && a.kind() == b.kind() && a.first == b.first && a.last == b.last &&
-               a.light == b.light && (same_anchor || !a.has_anchor());
+        return a.key.scramble == b.key.scramble && a.key.index == b.key.index && a.kind() == b.kind() &&
+               a.first == b.first && a.last == b.last && a.light == b.light && (same_anchor || !a.has_anchor());
     }
 
     RESTIR_HD Place neighbor(uint32_t pixel) const {

@@ -6,19 +6,6 @@
 
 namespace restir {
 
-/// How a shift ended. Also the codes of the `failure` view.
-enum class ShiftOutcome : uint8_t {
-    done,
-    occluded,
-    escaped,         ///< the replayed path left the scene, or found no light
-    black,           ///< a BSDF or a light gives nothing in the new direction
-    wrong_side,      ///< of the anchor, or in another medium
-    not_invertible,  ///< the new path would reconnect elsewhere
-    excluded,        ///< the new path is of a class that is not reused
-    vanished,        ///< its light is not in the other frame, or the shift's own move failed
-    pending,
-};
-
 /// Each step is one ray. A connection is a ray that must find nothing.
 struct PathShiftWalk {
     enum class Phase : uint8_t { at_primary, tracing, to_anchor, to_light };
@@ -35,7 +22,7 @@ struct PathShiftWalk {
     ShiftOutcome outcome;
     uint8_t lights_found;
     bool retraces;  ///< the stored suffix is out of date
-    bool specular;
+    PathHistory history;
 
     RESTIR_HD const Ray& ray() const { return walk.segment.ray; }
 
@@ -75,7 +62,10 @@ struct PathShifter {
             const Walk::Arrival arrival =
                 walk.arrive(scene, hit, surface, [&](LightPoint light) { meet(light); }, [](Rgb /*unlit*/) {});
             if (state.outcome != ShiftOutcome::pending) return false;
-            if (arrival == Walk::Arrival::passed_through) return true;
+            if (arrival == Walk::Arrival::passed_through) {
+                state.history.cross();
+                return true;
+            }
             if (arrival == Walk::Arrival::left_scene || walk.bounces > state.sample.last)
                 return state.fail(ShiftOutcome::escaped);
         } else if (!Quick && state.phase == Phase::at_primary) {
@@ -127,12 +117,13 @@ struct PathShifter {
             const BsdfSample drawn = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
             way.direction = drawn.direction;
             bsdf = {drawn.weight, drawn.solid_angle_pdf};
+            state.history.reach(vertex.bsdf);
+            state.history.scatter(rules.caustics, vertex.bsdf, drawn);
         } else {
             bsdf = vertex.bsdf.evaluate(way.direction);
         }
         if (is_black(bsdf.value)) return state.fail(ShiftOutcome::black);
         walk.throughput *= bsdf.value * way.factor;
-        state.specular &= bsdf.solid_angle_pdf == 0;
 
         if (!sample.has_anchor() || bounce <= first + 1) {
             if (!agrees(vertex, toward_viewer, way.direction, bsdf.solid_angle_pdf, bounce, at_anchor)) return false;
@@ -250,12 +241,13 @@ private:
     /// A light on the walk's ray.
     RESTIR_HD void meet(LightPoint point) const {
         const PathSample& sample = state.sample;
+        const bool caustic = state.history.find(scene.lights, point.light);
         if (state.walk.bounces <= sample.last || state.lights_found++ != sample.light) return;
         const FoundLight light = find_light(scene, rules.walk.light_sampler, point, state.receiver,
                                             rules.rival_pdf(state.departure.turn.pdf, sample.last));
         if (sample.is_replayed() && rules.reconnects_to_light(state.departure, light.distance_squared)) {
             state.fail(ShiftOutcome::not_invertible);
-        } else if (state.specular && !rules.reuses_specular) {
+        } else if (sample.is_replayed() && (caustic || (state.history.specular && !rules.reuses_specular))) {
             state.fail(ShiftOutcome::excluded);
         } else {
             state.complete(state.walk.throughput * light.radiance * light.mis);

@@ -1,25 +1,30 @@
 // Initial candidates: one path tree for each pixel, whose every path is offered to the pixel's reservoir.
 #pragma once
 
-#include "integrators/resampling/screen.h"
+#include "integrators/guiding/steering.h"
 #include "integrators/restir_pt/path_rules.h"
 
 namespace restir {
 
 struct TreeSettings {
-    int32_t number, count;  ///< of this tree, among those that share a reservoir
-    bool drops_direct;      ///< another integrator renders emission and the first bounce
-    bool drops_specular;    ///< another pass renders the paths with nothing but delta lobes
+    int32_t number, count;   ///< of this tree, among those that share a reservoir
+    bool drops_direct;       ///< another integrator renders emission and the first bounce
+    const uint32_t* pixels;  ///< of the items; null if they are the pixels
 };
 
+/// The kernel with pooled lights is the general one: only it is steered.
 template <class Shift, class Lights>
 struct TreePass {
+    static constexpr bool is_steered = std::is_same_v<Lights, PooledLights>;
+    static constexpr bool has_large_state = true;
     SceneView scene;
     FrameSeed seed;
     Film film;
     PathRules<Shift> rules;
     TreeSettings settings;
     Lights lights;
+    Handover handover;
+    Steering steering;
     PrimaryHit* hits;  ///< null if samples have their own camera rays
     Slots<PathSample> slots;
     uint64_t* excluded;  ///< counts the paths that are rendered without reuse; null unless audited
@@ -38,7 +43,7 @@ struct TreePass {
     struct State : Path {
         uint32_t pixel;
         Rgb prefix;     ///< the throughput up to the anchor's BSDF, that included
-        float boost;    ///< 1 / the probability of having survived
+        float boost;    ///< 1 / the probability of having survived, and / the number of trees
         float density;  ///< of the anchor, by area, and of the direction from it
         float passed;   ///< the probability of having crossed what this segment has crossed
         Departure departure;
@@ -47,7 +52,10 @@ struct TreePass {
         Vec2 exit;
         int8_t first;  ///< −1 until there is an anchor
         uint8_t anchor_media, lights_found;
-        bool anchor_front, reusable, specular;
+        bool anchor_front, reusable;
+        HandoverState handing;
+        float connected, replayed;  ///< as in GuidedSample
+        float expected;             ///< what the cache holds for the primary hit, or 0
 
         Candidate shadowed;
         float weight_sum;
@@ -57,16 +65,14 @@ struct TreePass {
         RESTIR_HD Rgb share() const { return prefix * walk.throughput * boost; }
     };
 
-    RESTIR_HD State begin(uint32_t pixel) const {
-        State state{Path::from(begin_walk(scene, pixel, hits != nullptr ? seed.key(pixel) : key(pixel))),
-                    pixel,
-                    splat(1),
-                    1,
-                    1,
-                    1};
+    RESTIR_HD State begin(uint32_t item) const {
+        const uint32_t pixel = settings.pixels != nullptr ? settings.pixels[item] : item;
+        const Walk walk = begin_walk(scene, pixel, hits != nullptr ? seed.key(pixel) : key(pixel));
+        State state{Path::from(walk), pixel, splat(1), 1 / float(trees(pixel)), 1, 1};
         state.first = -1;
-        state.reusable = state.specular = true;
-        if (settings.number > 0) state.weight_sum = slots.reservoirs[pixel].weight;
+        state.reusable = true;
+        state.connected = state.replayed = 1;
+        if (settings.number > 0) state.weight_sum = target_of(slots.reservoirs[pixel].value());
         return state;
     }
 
@@ -81,6 +87,7 @@ struct TreePass {
             [&](Rgb color) { add_seen(state, color); });
         if (arrival == Walk::Arrival::passed_through) {
             if (state.departure.is_smooth()) state.passed *= transparency_at(scene, hit.point, media);
+            state.handing.cross();
             return true;
         }
         const Vec3 toward_viewer = -state.ray().direction;
@@ -90,6 +97,8 @@ struct TreePass {
         const BounceNumbers numbers(walk.key, walk.bounces);
         LobeStorage lobes;
         const Vertex vertex = make_vertex(scene, hit.point, surface, toward_viewer, media, lobes);
+        float worth = -1;
+        if (is_steered && steering.cache.entries != nullptr && !consult_cache(state, vertex, worth)) return false;
         const Approach approach{length_squared(surface.position - state.receiver_position),
                                 dot(surface.normal, toward_viewer)};
         if (!state.has_anchor()) {
@@ -97,16 +106,28 @@ struct TreePass {
             state.anchor_front = approach.cosine > 0;
             state.anchor_media = uint8_t(media_tag(media));
         }
-        const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
-        if (vertex.bsdf.has_smooth_part && !(settings.drops_direct && walk.bounces == 0)) {
+        BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
+        if (vertex.bsdf.has_smooth_part) {
             const LightDraw draw = lights.draw(scene, rules.walk.light_sampler, vertex, walk, numbers, state.pixel);
             const NextEvent event = next_event(scene, rules.walk, vertex, draw);
-            if (event.exists()) prepare_event(state, vertex, approach, event);
+            watcher(state).reach(vertex, walk, state.prefix * walk.throughput,
+                                 state.boost * guided(state, state.first == 0), event);
+            if (event.exists() && !(settings.drops_direct && walk.bounces == 0))
+                prepare_event(state, vertex, approach, event);
         }
         if (walk.bounces + 1 == rules.walk.max_bounces && !scene.lights.any_hittable) return false;
 
+        if (is_steered && steering.guide.tables != nullptr && walk.bounces == 0) {
+            const GuidedSample drawn = guide_sample(steering.guide, surface.position, vertex.bsdf, sample,
+                                                    numbers.direction(), RandomStream(walk.key, 0xf000).next());
+            sample = drawn.sample;
+            state.connected = drawn.connected;
+            state.replayed = drawn.replayed;
+        }
         scatter(state, vertex, approach, sample);
-        const float survival = state.survival(rules.walk, state.share() / (hits != nullptr ? 1 : scene.camera.gain));
+        const float gain = hits != nullptr ? 1 : scene.camera.gain;
+        float survival = state.survival(rules.walk, state.share() * (float(trees(state.pixel)) / gain));
+        if (is_steered && worth >= 0 && survival > 0) survival = clamp(worth / gain, 0.1F, 1.0F);
         state.boost /= survival;
         return numbers.roulette() < survival;
     }
@@ -114,25 +135,21 @@ struct TreePass {
     template <class Rays>
     RESTIR_HD void unshadow(State& state, Rays& rays) const {
         const Rgb passed = unblocked_transmittance(scene, state.to_light, rays);
+        watcher(state).unshadow(passed);
         state.shadowed.suffix *= passed;
         offer(state, state.shadowed, state.unshadowed * passed, 0);
     }
 
     RESTIR_HD void finish(const State& state) const {
         const uint32_t pixel = state.pixel;
-        const float share = 1 / float(settings.count);
         if (!is_black(state.unreused))
-            film.add(pixel, state.unreused * (hits != nullptr ? hits[pixel].throughput : splat(1)) * share);
-        slots.estimates[pixel] = state.estimate * share + (settings.number > 0 ? slots.estimates[pixel] : Rgb{});
+            film.add(pixel, state.unreused * (hits != nullptr ? hits[pixel].throughput : splat(1)));
+        slots.estimates[pixel] = state.estimate + (settings.number > 0 ? slots.estimates[pixel] : Rgb{});
         Reservoir<PathSample>& reservoir = slots.reservoirs[pixel];
-        reservoir.weight = state.weight_sum;
-        if (settings.number + 1 < settings.count) return;
-        if (reservoir.empty()) {
-            reservoir.discard();
-        } else {
-            reservoir.weight *= share / reservoir.target();
-        }
-        reservoir.confidence = Confidence::of(hits == nullptr || hits[pixel].point.exists() ? 1 : 0);
+        if (state.weight_sum == 0) reservoir.discard();
+        if (state.weight_sum > 0) reservoir.weight = state.weight_sum / reservoir.target();
+        const bool takes_part = hits == nullptr || hits[pixel].point.exists();
+        reservoir.confidence = Confidence::of(takes_part ? float(trees(pixel)) / float(settings.count) : 0);
     }
 
 private:
@@ -146,13 +163,44 @@ private:
         }
     };
 
+    RESTIR_HD int trees(uint32_t pixel) const {
+        return is_steered && steering.counts != nullptr ? steering.counts[pixel] : settings.count;
+    }
+
+    /// Each number of trees has a sequence of its own.
     RESTIR_HD SampleKey key(uint32_t pixel) const {
-        return {seed.key(pixel).scramble, seed.number * uint32_t(settings.count) + uint32_t(settings.number)};
+        const auto count = uint32_t(trees(pixel));
+        return {seed.key(pixel).scramble + (count - uint32_t(settings.count)) * 0x632be5abU,
+                seed.number * count + uint32_t(settings.number)};
+    }
+
+    RESTIR_HD HandoverWatcher watcher(State& state) const { return {handover, state.handing, state.pixel}; }
+
+    /// What corrects for a guided first bounce, on a path that does or does not reconnect right after it.
+    RESTIR_HD static float guided(const State& state, bool connected) {
+        return !is_steered ? 1 : connected ? state.connected : state.replayed;
     }
 
     RESTIR_HD void add_seen(const State& state, Rgb radiance) const {
-        if (!settings.drops_direct && !settings.drops_specular)
-            film.add(state.pixel, state.walk.throughput * radiance / float(settings.count));
+        if (!settings.drops_direct && !handover.drops_specular) film.add(state.pixel, state.share() * radiance);
+    }
+
+    /// Returns false if the path ends in the cache. It may set `worth` to the path's expected share of its pixel.
+    RESTIR_HD bool consult_cache(State& state, const Vertex& vertex, float& worth) const {
+        const RadianceCache::Entry& entry = steering.cache.at(vertex.surface.position, vertex.bsdf.side);
+        if (!entry.is_known()) return true;
+        const int bounce = state.walk.bounces;
+        if (bounce == 0) state.expected = luminance(entry.radiance);
+        if (bounce == 0 || !vertex.bsdf.has_smooth_part) return true;
+        // What the cache holds has no direction, so it stands only for surfaces that are mostly diffuse.
+        const Lobe& base = vertex.bsdf.lobes[vertex.bsdf.count - 1];
+        if (steering.end_bounce > 0 && bounce >= steering.end_bounce && base.is_diffuse() && base.probability > 0.5F) {
+            state.unreused += state.share() * entry.radiance * guided(state, false);
+            return false;
+        }
+        if (steering.steers_roulette && state.expected > 0)
+            worth = 3 * target_of(state.share() * entry.radiance) * float(trees(state.pixel)) / state.expected;
+        return true;
     }
 
     RESTIR_HD void start_at(State& state, const SurfacePoint& point, const Surface& surface, Vec3 toward_viewer) const {
@@ -176,6 +224,7 @@ private:
             state.departure.cosine = fabsf(dot(vertex.surface.normal, sample.direction));
             if (anchors) state.density = approach.density(state) * sample.solid_angle_pdf;
         }
+        watcher(state).scatter(vertex.bsdf, sample);
         state.scatter(scene, vertex, sample);
         if (anchors) {
             state.first = int8_t(min(walk.bounces - 1, PathSample::most_bounces));
@@ -183,7 +232,7 @@ private:
             state.prefix = walk.throughput;
             walk.throughput = splat(1);
         }
-        state.specular &= sample.is_delta();
+
         state.passed = 1;
         state.lights_found = 0;
         ++walk.bounces;
@@ -231,10 +280,13 @@ private:
     RESTIR_HD void offer_hit(State& state, LightPoint point) const {
         const int last = state.walk.bounces - 1;
         const int ordinal = state.lights_found++;
-        if ((settings.drops_direct && last <= 0) || (settings.drops_specular && state.specular)) return;
+
         const FoundLight light = find_light(scene, rules.walk.light_sampler, point, state.receiver(),
                                             rules.rival_pdf(state.bsdf_pdf, max(last, 0)));
-        if (is_black(light.radiance)) return;
+        const Rgb value = state.share() * light.radiance * light.mis;
+        if (!watcher(state).keeps(scene, point, value * guided(state, false)) || is_black(value) ||
+            (settings.drops_direct && last <= 0))
+            return;
         if (last < 0) return add_seen(state, light.radiance);
 
         Candidate path = candidate(state, last);
@@ -254,14 +306,19 @@ private:
         } else {
             path.kind = PathKind::replay_hit;
             path.light.light = ordinal;
-            path.reusable &= rules.reuses_specular || !state.specular;
+            path.reusable &= rules.reuses_specular || !state.handing.specular;
         }
-        offer(state, path, state.share() * light.radiance * light.mis, 1 + uint32_t(ordinal));
+        offer(state, path, value, 1 + uint32_t(ordinal));
     }
 
     /// `number` tells apart the candidates of one bounce.
     RESTIR_HD void offer(State& state, const Candidate& path, Rgb value, uint32_t number) const {
         const Rgb contribution = value / path.weight;
+        // The light sample at the primary hit comes before any bounce.
+        if (is_steered && (path.last > 0 || number > 0)) {
+            value *= guided(state, path.first == 0 && path.kind <= PathKind::anchor_hit);
+            if (is_black(value)) return;
+        }
         const int replayed = path.kind == PathKind::replay_hit ? path.last + 1 : path.first;
         if (!(path.reusable && path.last + 1 >= rules.least_bounces && path.last < rules.most_bounces &&
               replayed <= rules.shift.most_replayed && is_storable(contribution))) {

@@ -7,7 +7,7 @@ namespace {
 
 HybridShift declare_hybrid(Settings& settings) {
     HybridShift shift;
-    shift.footprint = settings.number("hybrid.footprint", 0.0002, 0, 1,
+    shift.footprint = settings.number("hybrid.footprint", 0.00005, 0, 1,
                                       "Reconnect only where the segment's ray footprints, both ways, exceed this share "
                                       "of 4π d² / cos θ at the primary hit.");
     const float density = settings.number("hybrid.density", 100, 0, 1e9,

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/device/launch.h"
+#include "core/render/integrator.h"
+#include "core/render/settings.h"
+#include "integrators/caustics/manifold_pass.h"
+#include "integrators/caustics/specular_light.h"
+
+namespace restir {
+
+/// The settings, memory and passes for light that meets mirrors and glass, which `path` and `restir_pt` share.
+class SpecularTransport {
+public:
+    explicit SpecularTransport(Settings& settings);
+
+    Integrand integrand() const { return solver_.point_lights ? Integrand::point_caustics : Integrand::all; }
+    bool biased() const { return solver_.trials > 0; }
+
+    /// Starts a frame. In a scene without mirrors or glass, nothing is handed over.
+    Handover begin_frame(Device& device, const FrameState& frame);
+    /// After each pass of paths.
+    void solve(Device& device, const FrameState& frame, const WalkSettings& walk, LightCandidates candidates,
+               const CausticSink& sink);
+    /// Once in a frame. No pixel gets fewer than `least_rays`.
+    void add_seen_light(Device& device, const FrameState& frame, int least_rays);
+
+    /// The `specular_rays` view.
+    Image rays_view() const;
+
+private:
+    enum class Method : uint8_t { none, mnee, sms, automatic };
+    enum class Use : uint8_t { off, on, automatic };
+
+    void survey(const FrameState& frame);
+
+    Method method_;
+    int longest_;
+    ManifoldSettings solver_{};
+    Use seen_;
+    int mirror_rays_;
+
+    const SceneAssets* surveyed_ = nullptr;
+    uint64_t revision_ = 0;
+    bool has_glass_ = false, has_deltas_ = false;
+
+    Handover handover_{};
+    Grid size_;
+    Buffer<CausticRecord> records_, later_records_;
+    QueueBuffer<uint32_t> queue_, batches_;
+    Buffer<SpecularPixel> pixels_;
+    Buffer<Rgb> sums_;
+};
+
+}  // namespace restir
