@@ -12,3 +12,4 @@ dependencies:
   - pip
   - pip:
       - mitsuba>=3.9,<3.10
+      - mitransient>=1.3,<1.4
