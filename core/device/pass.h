@@ -21,6 +21,10 @@ concept WalkPass = requires { typename Pass::State; };
 template <class Pass>
 concept ShadowWalkPass = requires(typename Pass::State state) { state.shadow(); };
 
+/// A device may then run fewer walks at once, with more room for each.
+template <class Pass>
+concept LargeWalkPass = requires { requires Pass::has_large_state; };
+
 template <class Pass, class Rays>
 RESTIR_HD void run_item(const Pass& pass, uint32_t index, Rays& rays) {
     if constexpr (requires { pass(index); }) {

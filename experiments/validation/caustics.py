@@ -54,7 +54,7 @@ def missing_light(stack: Stack, reference: Stack, mask: Mask) -> tuple[float, fl
 
 def check_ball(device: str, effort: int) -> Iterator[tuple[bool, str]]:
     for mesh in (False, True):
-        scene = restir.load(glass_ball(mesh=mesh, light_size=1.5, moving=True))
+        scene = restir.load(glass_ball(mesh=mesh, light_size=1, moving=True))
         keys: dict[str, Any] = {"size": (16 * effort, 12 * effort), "start": 1, "device": device}
         reference = render_stack(scene, 32, first_seed=1 << 20, spp=1024, **keys)
         masks = shadow_masks(scene, **keys)

@@ -26,6 +26,17 @@ struct ChainCode {
     }
 };
 
+/// A root's code and its mirroring, in the bits of one word.
+struct RootName {
+    uint32_t bits;
+
+    RESTIR_HD static RootName of(ChainCode code, bool mirrored) {
+        return {uint32_t(mirrored ? 1 << 16 : 0) | uint32_t(code.length) << 8 | code.transmissions};
+    }
+    RESTIR_HD ChainCode code() const { return {uint8_t(bits >> 8), uint8_t(bits)}; }
+    RESTIR_HD bool is_mirrored() const { return bits >> 16 != 0; }
+};
+
 /// All that the delta lobes of a vertex reflect, or transmit.
 struct DeltaEvent {
     Rgb value{};            ///< black if no chain can hold this vertex
@@ -143,14 +154,30 @@ struct Shot {
     float probability;  ///< that BSDF samples take these lobes
     SurfacePoint first;
 
-    /// The solid angle at the receiver for each unit of that at the last vertex, in which the goal's surroundings are
-    /// seen.
-    RESTIR_HD float gain() const { return 1 / fabsf(dot(cross(slopes.u, slopes.v), last.ray.direction)); }
+    RESTIR_HD float determinant() const { return dot(cross(slopes.u, slopes.v), last.ray.direction); }
+    /// The solid angle at the receiver for each unit of that in which the last vertex sees the goal's surroundings.
+    RESTIR_HD float gain() const { return 1 / fabsf(determinant()); }
+    /// Of the two roots that meet at a caustic's fold, one is.
+    RESTIR_HD bool is_mirrored() const { return determinant() < 0; }
 
-    /// Whether another direction leads to this same root. Distinct roots differ by much in what the slopes predict.
-    RESTIR_HD bool is_root_of(Vec3 other) const {
+    /// Newton's step.
+    RESTIR_HD Vec2 correction() const {
+        const Vec3 normal = cross(slopes.u, slopes.v);
+        return Vec2{dot(cross(slopes.v, miss), normal), dot(cross(miss, slopes.u), normal)} *
+               (1 / length_squared(normal));
+    }
+
+    /// Just beyond a fold the miss is small too, but no root is near.
+    RESTIR_HD bool has_converged(float slack) const {
+        const Vec2 step = correction();
+        return exists && length(miss) < 2e-4F * slack && square(step.x) + square(step.y) < square(5e-4F * slack);
+    }
+
+    /// Whether another direction leads to this same root. Roots that are no twins differ by much in what the slopes
+    /// predict.
+    RESTIR_HD bool is_root_of(Vec3 other, bool other_mirrored) const {
         const Vec3 apart = frame_around(direction).to_local(other - direction);
-        return length_squared(apart) < square(0.05F) &&
+        return exists && is_mirrored() == other_mirrored && length_squared(apart) < square(0.05F) &&
                length_squared(slopes.u * apart.x + slopes.v * apart.y) < square(3e-3F);
     }
 };
@@ -163,16 +190,12 @@ public:
     /// The root that Newton's method reaches from `seed`, shaded. It is a pure function of its arguments.
     template <class Rays>
     RESTIR_HD_CALL Shot solve(Vec3 seed, int iterations, Rays& rays) {
-        constexpr float tolerance = 2e-4F;
         constexpr float longest_step = 0.3F;
         Shot best = shoot(seed, true, rays);
-        if (!best.exists || length(best.miss) < tolerance) return best;
+        if (!best.exists || best.has_converged(1)) return best;
         float reach = 1;
         for (int i = 0; i < iterations && reach > 0.01F; ++i) {
-            const Slopes& slopes = best.slopes;
-            const Vec3 normal = cross(slopes.u, slopes.v);
-            const Vec2 step = Vec2{dot(cross(slopes.v, best.miss), normal), dot(cross(best.miss, slopes.u), normal)} *
-                              (1 / length_squared(normal));
+            const Vec2 step = best.correction();
             const float size = sqrtf(square(step.x) + square(step.y));
             if (!(size < far_away)) break;
             const float scale = reach * min(longest_step / size, 1.0F);
@@ -184,9 +207,9 @@ public:
             }
             reach = min(2.5F * reach, 1.0F);
             best = trial;
-            if (length(best.miss) < tolerance) {
+            if (best.has_converged(1)) {
                 best = shoot(best.direction, true, rays);
-                return best.exists && length(best.miss) < 2 * tolerance ? best : Shot{};
+                return best.has_converged(2) ? best : Shot{};
             }
         }
         return {};

@@ -104,7 +104,7 @@ struct HandoverWatcher {
         if (state.specular) return keeps_seen();
         if (!state.find(scene.lights, light.light)) return true;
         CausticRecord& record = handover.records[pixel];
-        record.has_found = true;
+        record.has_found = !is_black(value);
         record.code = state.code;
         record.found = light;
         record.value = value;
@@ -169,9 +169,9 @@ struct HandingPathPass {
 
     template <class Rays>
     RESTIR_HD void unshadow(State& path, Rays& rays) const {
-        const Rgb passed = unblocked_transmittance(scene, path.to_light, rays);
-        path.radiance += path.unshadowed * passed;
-        HandoverWatcher{handover, path.handing, path.pixel}.unshadow(passed);
+        const Rgb light = path.unblocked_light(scene, rays);
+        path.radiance += light;
+        HandoverWatcher{handover, path.handing, path.pixel}.unshadow(light);
     }
 
     RESTIR_HD void finish(const State& path) const { paths.finish(path); }

@@ -6,12 +6,18 @@
 
 namespace restir {
 
+RESTIR_HD bool may_be_smooth(const Material& material, const Param& roughness) {
+    const bool squares = material.type == MaterialType::metallic_roughness;
+    const float alpha =
+        roughness_to_alpha(roughness.value.x, squares ? RoughnessScale::squared : material.roughness_scale);
+    return roughness.texture != none || usable_alpha({alpha, alpha}).x == 0;
+}
+
 /// A guess at whether a surface is smooth glass. It only decides which seeds are tried.
 RESTIR_HD bool may_refract(const Material& material) {
     const bool glassy = material.type == MaterialType::dielectric || material.type == MaterialType::thin_dielectric ||
                         (material.type == MaterialType::metallic_roughness && !is_black(material.transmission.value));
-    return glassy && (material.roughness.texture != none ||
-                      roughness_to_alpha(material.roughness.value.x, material.roughness_scale) < 1e-3F);
+    return glassy && may_be_smooth(material, material.roughness);
 }
 
 RESTIR_HD bool may_refract(const SceneView& scene, const Hit& hit) {
@@ -32,7 +38,7 @@ RESTIR_HD_CALL Shot next_event_root(const SceneView& scene, const ChainStart& st
     const Ray straight = straight_ray(start.surface, goal);
     Vec3 entry{};
     Vec3 inward{};
-    for (Ray ray = straight; code.length < longest;) {
+    for (Ray ray = straight; longest > code.length;) {
         const Hit hit = rays.closest_apart(scene, ray, all_surfaces);
         if (!may_refract(scene, hit)) break;
         const Surface surface = surface_at(scene, hit.point);
@@ -64,7 +70,7 @@ struct RootSampler {
     RESTIR_HD_CALL Shot draw(ChainCode& code, Rays& rays) {
         const Vec3 seed = seed_direction();
         code = {};
-        for (Segment segment = start.leave(seed); code.length < longest;) {
+        for (Segment segment = start.leave(seed); longest > code.length;) {
             const Hit hit = rays.closest_apart(scene, segment.ray, all_surfaces);
             if (!hit.point.exists()) break;
             LobeStorage lobes;
@@ -94,7 +100,7 @@ struct RootSampler {
             sum += cap > 0 ? 1 : square(max(float(number) / sure_draws, 1.0F));
             ChainCode drawn;
             const Shot other = draw(drawn, rays);
-            if (other.exists && drawn == code && root.is_root_of(other.direction)) break;
+            if (other.exists && drawn == code && root.is_root_of(other.direction, other.is_mirrored())) break;
         }
         return sum;
     }

@@ -129,7 +129,9 @@ private:
         const float density = light_probability(scene.lights, sampler, receiver_of(vertex), point.light) *
                               light.solid_angle_pdf * light.solid_angle;
         if (handover.caustics.method == CausticMethod::sms) return density * assumed_find_rate;
-        return is_black(vertex.bsdf.evaluate(light.direction).value) ? 0 : density * candidates.draws_at(bounce);
+        return is_black(vertex.bsdf.evaluate(light.direction).value)
+                   ? 0
+                   : density * candidates.draws_at(scene.lights, point.light, bounce);
     }
 
     /// Weighs the path that a BSDF ray has found.
@@ -147,7 +149,7 @@ private:
         if (!samples && density > 0) {
             ChainCode code;
             const Shot root = next_event_root(scene, work.start, goal, work.longest, settings.iterations, code, rays);
-            if (!root.exists || !(code == record.code) || !root.is_root_of(record.direction)) density = 0;
+            if (!(code == record.code) || !root.is_root_of(record.direction, path.is_mirrored())) density = 0;
         }
         const float share = density > 0 ? caustic.ray_density / (density + caustic.ray_density) : 1;
         add(work, path, record.code, record.found, caustic.contribution,
@@ -204,7 +206,7 @@ private:
         sample.kind_code = uint32_t(PathKind::caustic);
         sample.light = point.light;
         sample.exit = point.uv;
-        sample.suffix.others = uint32_t(code.length) << 8 | code.transmissions;
+        sample.suffix.others = RootName::of(code, root.is_mirrored()).bits;
 
         Reservoir<PathSample>& reservoir = sink.slots.reservoirs[work.pixel];
         Selection<PathSample> selection{reservoir, target_of(reservoir.value()), sink.slots.estimates[work.pixel]};

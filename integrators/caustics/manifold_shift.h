@@ -54,6 +54,7 @@ struct ManifoldShift {
     ShiftOutcome outcome;
     Rgb contribution{};
     SurfacePoint anchor{};
+    RootName name{};
 };
 
 /// It fails unless the same solve, back from the new root, returns the old one.
@@ -61,7 +62,8 @@ template <class Rays>
 RESTIR_HD_CALL ManifoldShift shift_manifold(const CausticSide& from, const CausticSide& to, const PathSample& sample,
                                             bool in_place, Rays& rays) {
     constexpr int iterations = 6;
-    const ChainCode code{uint8_t(sample.suffix.others >> 8), uint8_t(sample.suffix.others)};
+    const RootName name{sample.suffix.others};
+    const ChainCode code = name.code();
     LobeStorage lobes;
     Vertex vertex;
     Rgb throughput;
@@ -83,9 +85,9 @@ RESTIR_HD_CALL ManifoldShift shift_manifold(const CausticSide& from, const Caust
     if (!in_place) {
         if (!replay_to_receiver(from, sample, vertex, lobes, throughput, rays)) return {ShiftOutcome::not_invertible};
         const Shot back = follow(from, root.first);
-        if (!back.exists || !back.is_root_of(toward(from, sample.anchor()))) return {ShiftOutcome::not_invertible};
+        if (!back.is_root_of(toward(from, sample.anchor()), name.is_mirrored())) return {ShiftOutcome::not_invertible};
     }
-    return {ShiftOutcome::done, contribution, root.first};
+    return {ShiftOutcome::done, contribution, root.first, RootName::of(code, root.is_mirrored())};
 }
 
 }  // namespace restir

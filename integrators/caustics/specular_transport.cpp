@@ -7,12 +7,7 @@ namespace {
 
 /// It may err towards true.
 bool has_delta_lobes(const Material& material) {
-    const auto smooth = [&](const Param& roughness) {
-        return roughness.texture != none || roughness_to_alpha(roughness.value.x, material.roughness_scale) < 1e-3F;
-    };
-    const auto smooth_squared = [](const Param& roughness) {
-        return roughness.texture != none || square(roughness.value.x) < 1e-3F;
-    };
+    const auto smooth = [&](const Param& roughness) { return may_be_smooth(material, roughness); };
     switch (material.type) {
         case MaterialType::thin_dielectric: return true;
         case MaterialType::conductor:
@@ -20,8 +15,7 @@ bool has_delta_lobes(const Material& material) {
         case MaterialType::coated_diffuse: return smooth(material.roughness);
         case MaterialType::coated_conductor: return smooth(material.roughness) || smooth(material.coat_roughness);
         case MaterialType::metallic_roughness:
-            return smooth_squared(material.roughness) ||
-                   (!is_black(material.coat.value) && smooth_squared(material.coat_roughness));
+            return smooth(material.roughness) || (!is_black(material.coat.value) && smooth(material.coat_roughness));
         default: return false;
     }
 }
@@ -43,6 +37,9 @@ SpecularTransport::SpecularTransport(Settings& settings)
                                          "so it changes the integrand.") &&
                            method_ == Method::sms;
     settings.needs("manifold.", method_ != Method::none, "'caustics'");
+    settings.needs("manifold.vertices", !solver_.point_lights,
+                   "'sms.point_lights' = false; their integrand has the longest chains");
+    if (solver_.point_lights) longest_ = ChainCode::longest;
     settings.needs("sms.", method_ == Method::sms, "'caustics' = 'sms'");
     if (method_ == Method::sms && solver_.iterations < 4)
         settings.refuse("manifold.iterations", "'sms' must be able to reach every root, which needs at least 4");
@@ -51,7 +48,7 @@ SpecularTransport::SpecularTransport(Settings& settings)
                         "Give lights that are seen directly, or by way of mirrors and glass, rays of their own. `auto` "
                         "does in a scene with such surfaces and 64 lights or more.");
     mirror_rays_ = settings.integer(
-        "specular_light.rays", 16, 1, 1024,
+        "specular_light.rays", 8, 1, 1024,
         "Those rays for a pixel of a mirror or of glass. One that a small light covers gets 4 times as many.");
     settings.needs("specular_light.", seen_ != Use::off, "'specular_light'");
 }

@@ -8,6 +8,8 @@
 
 namespace restir {
 
+enum class Use : uint8_t { off, on, automatic };
+
 /// The settings, memory and passes for light that meets mirrors and glass, which `path` and `restir_pt` share.
 class SpecularTransport {
 public:
@@ -29,7 +31,6 @@ public:
 
 private:
     enum class Method : uint8_t { none, mnee, sms, automatic };
-    enum class Use : uint8_t { off, on, automatic };
 
     void survey(const FrameState& frame);
 

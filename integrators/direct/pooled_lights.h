@@ -16,7 +16,10 @@ struct LightCandidates {
     bool taper = false;
 
     RESTIR_HD int at(int bounce) const { return taper ? max(count / ((bounce + 1) * (bounce + 1)), 1) : count; }
-    RESTIR_HD float draws_at(int bounce) const { return taper && count > 1 ? float(at(bounce)) : 1; }
+    /// Only a finite light at a primary hit is sure to have come from a pool.
+    RESTIR_HD float draws_at(const LightSet& lights, int32_t light, int bounce) const {
+        return taper && bounce == 0 && uint32_t(light) < lights.finite_count ? float(count) : 1;
+    }
 };
 
 /// A pool has no density, so the sampler's stands in for it on both sides of the MIS. Where there is no pool, and for
@@ -41,7 +44,7 @@ struct PooledLights {
             winner.weight /= share;
             winner.probability = light_probability(scene.lights, sampler, receiver_of(vertex), winner.light);
         }
-        winner.probability *= candidates.draws_at(walk.bounces);
+        winner.probability *= candidates.draws_at(scene.lights, winner.light, walk.bounces);
         return winner;
     }
 

@@ -65,6 +65,12 @@ struct Path {
     RESTIR_HD const Ray& shadow() const { return to_light.ray; }
     RESTIR_HD Receiver receiver() const { return {receiver_position, receiver_normal}; }
 
+    /// What the light sample brings, once no solid surface has blocked it.
+    template <class Rays>
+    RESTIR_HD Rgb unblocked_light(const SceneView& scene, Rays& rays) const {
+        return unshadowed * unblocked_transmittance(scene, to_light, rays);
+    }
+
     /// Leaves a vertex. The state is completed even if the sample failed, which is cheaper than a branch that cannot be
     /// predicted.
     RESTIR_HD void scatter(const SceneView& scene, const Vertex& vertex, const BsdfSample& sample) {
@@ -178,7 +184,7 @@ struct PathPass {
 
     template <class Rays>
     RESTIR_HD void unshadow(State& path, Rays& rays) const {
-        path.radiance += path.unshadowed * unblocked_transmittance(scene, path.to_light, rays);
+        path.radiance += path.unblocked_light(scene, rays);
     }
 
     RESTIR_HD void finish(const State& path) const { film.add(path.pixel, path.radiance); }

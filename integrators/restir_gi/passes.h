@@ -41,7 +41,7 @@ struct GiRadiancePass {
 
     template <class Rays>
     RESTIR_HD void unshadow(State& path, Rays& rays) const {
-        path.radiance += path.unshadowed * unblocked_transmittance(scene, path.to_light, rays);
+        path.radiance += path.unblocked_light(scene, rays);
     }
 
     RESTIR_HD void finish(const State& path) const { radiances[path.slot] = path.radiance; }

@@ -16,7 +16,10 @@ struct Validation {
 class LeavingRadiance final : public Integrator {
 public:
     LeavingRadiance(Settings& settings, Validation validation)
-        : resampler_(settings, true), validation_(validation), direct_(make_nested_direct(settings)) {}
+        : resampler_(settings, true), validation_(validation), direct_(make_nested_direct(settings)) {
+        if (!resampler_.settings.initial_visibility)
+            settings.refuse("initial_visibility", "a traced vertex is always visible");
+    }
 
     Integrand integrand() const override { return Integrand::all; }
     bool biased() const override { return true; }

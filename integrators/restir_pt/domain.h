@@ -186,6 +186,7 @@ private:
         count(to, moved.outcome);
         if (moved.outcome != ShiftOutcome::done) return {};
         sample.set_anchor(moved.anchor);
+        sample.suffix.others = moved.name.bits;
         return {sample, moved.contribution};
     }
 

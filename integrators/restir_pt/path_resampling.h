@@ -103,9 +103,10 @@ public:
 
 private:
     /// The rules that `auto` settings derive from the scene, and that an edit can change.
-    using Partition = std::tuple<int32_t, int32_t, bool, CausticMethod>;
+    using Partition = std::tuple<int32_t, int32_t, bool, bool, CausticMethod>;
     static Partition partition_of(const PathRules<Shift>& rules) {
-        return {rules.candidates.count, rules.least_bounces, rules.reuses_specular, rules.caustics.method};
+        return {rules.candidates.count, rules.least_bounces, rules.reuses_specular, rules.reuses_caustic_hits,
+                rules.caustics.method};
     }
 
     /// The outcomes of shifts, the excluded paths, and the shift's own.

@@ -28,6 +28,7 @@ struct PathRules {
     ReusedLobes lobes;
     int32_t least_bounces, most_bounces;  ///< of the paths that are reused
     bool reuses_specular;                 ///< paths with nothing but delta lobes
+    bool reuses_caustic_hits;             ///< other paths that find their light straight after a delta lobe
     float scene_size;
     CausticClass caustics;
 
@@ -58,7 +59,14 @@ struct PathRules {
     }
 
     /// The density of a ray from this bounce, as MIS compares it with that of one light draw.
-    RESTIR_HD float rival_pdf(float pdf, int bounce) const { return pdf / candidates.draws_at(bounce); }
+    RESTIR_HD float rival_pdf(const SceneView& scene, int32_t light, float pdf, int bounce) const {
+        return pdf / candidates.draws_at(scene.lights, light, bounce);
+    }
+
+    /// Whether a path is reused whose last ray, of this density, finds a light.
+    RESTIR_HD bool reuses_hit(const PathHistory& history, float pdf) const {
+        return history.specular ? reuses_specular : pdf > 0 || reuses_caustic_hits;
+    }
 };
 
 }  // namespace restir

@@ -1,5 +1,6 @@
 #include "integrators/restir_pt/path_settings.h"
 
+#include "core/scene/assets.h"
 #include "integrators/direct/restir_di.h"
 
 namespace restir {
@@ -50,8 +51,12 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) : specula
         settings.choice("reuse.lobes", ReusedLobes::all, {"all", "diffuse", "glossy"},
                         "… and so are those that leave their primary hit in a direction where another kind of lobe "
                         "is densest. `glossy` includes mirrors and glass.");
-    reuses_specular_ =
-        settings.flag("reuse.specular", true, "… and, if false, lights seen in mirrors and through glass.");
+    reuses_specular_ = settings.flag(
+        "reuse.specular", true,
+        "… and, if false, lights seen in mirrors and through glass. With `specular_light` they never are.");
+    caustic_hits_ = settings.choice("reuse.caustics", Use::on, {"off", "on", "auto"},
+                                    "… and, if `off`, the caustic paths that no solver has taken. They would not "
+                                    "follow a light that moves, so `auto` is `off` in a scene whose emitters change.");
 
     distrusts_duplicates = settings.flag("temporal.duplicates", false,
                                          "Shorten the history of samples that many pixels nearby hold too (biased).");
@@ -64,6 +69,8 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) : specula
     settings.needs("mutations.", mutations > 0, "'mutations'");
     if (mutations > 0 && own_camera_rays)
         settings.refuse("mutations", "it needs a stored primary hit: 'subpixel' = false");
+    for (const char* name : {"guiding", "mutations"})
+        settings.needs(name, settings.resolved()["shift"] != "replay", "a shift that reconnects");
     checks_shifts =
         settings.flag("check_shifts", false,
                       "Shift each fresh path to a neighbour and back, and count the violations of a shift's "
@@ -78,6 +85,10 @@ PathSettings::Sampler PathSettings::sampler_for(const FrameState& frame) const {
 }
 
 bool PathSettings::pools_lights(const FrameState& frame) const { return sampler_for(frame) >= Sampler::tiles; }
+
+bool PathSettings::reuses_caustic_hits(const FrameState& frame) const {
+    return caustic_hits_ == Use::on || (caustic_hits_ == Use::automatic && !frame.assets->emitters_change);
+}
 
 bool PathSettings::reuses_direct(const FrameState& frame) const {
     return direct_ == Direct::shared ||

@@ -29,6 +29,7 @@ public:
                 reuses_direct(frame) ? 1 : 2,
                 most_bounces_,
                 reuses_specular_ && !handover.drops_specular,
+                reuses_caustic_hits(frame),
                 bounds.empty() ? 0 : length(bounds.size()),
                 handover.caustics};
     }
@@ -49,6 +50,7 @@ private:
     enum class Sampler : uint8_t { automatic, tree, power, uniform, tiles, grid };
 
     Sampler sampler_for(const FrameState& frame) const;
+    bool reuses_caustic_hits(const FrameState& frame) const;
     bool reuses_direct(const FrameState& frame) const;
     WalkSettings walk(const FrameState& frame) const;
     LightCandidates candidates(const FrameState& frame) const;
@@ -59,6 +61,7 @@ private:
     Direct direct_;
     int most_bounces_;
     bool reuses_specular_;
+    Use caustic_hits_;
     std::optional<GridBuilder> grid_;
     std::optional<TileBuilder> tiles_;
 };

@@ -67,15 +67,11 @@ Json offline_path_reuse() {
 }
 
 Json realtime_path_reuse() {
-    return {{"temporal.enabled", true},
-            {"temporal.cap", 30},
-            {"temporal.dual_motion", true},
-            {"caustics", "auto"},
-            {"specular_light", "auto"},
-            {"schedule", "queue"},
-            {"spatial.choice", "reciprocal"},
-            {"spatial.neighbors", 3},
-            {"spatial.radius", 4},
+    return {{"temporal.enabled", true},     {"temporal.cap", 40},
+            {"temporal.dual_motion", true}, {"caustics", "auto"},
+            {"specular_light", "auto"},     {"reuse.caustics", "auto"},
+            {"schedule", "queue"},          {"spatial.choice", "reciprocal"},
+            {"spatial.neighbors", 2},       {"spatial.radius", 5},
             {"similarity.normal", 30}};
 }
 

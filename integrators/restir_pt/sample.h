@@ -76,15 +76,14 @@ struct PathSample {
     int32_t light;       ///< or, where a ray finds it, how many lights that ray has found before
     Vec2 exit;           ///< the light point, the direction from the anchor, or both
     PackedRgb suffix;    ///< all factors after the anchor's BSDF; for `anchor_light`, the transmittance; for `caustic`,
-                         ///< its ChainCode
+                         ///< its RootName
 
     RESTIR_HD PathKind kind() const { return PathKind(kind_code); }
     RESTIR_HD bool has_anchor() const { return kind() >= PathKind::anchor_light && kind() <= PathKind::anchor_hit; }
     RESTIR_HD bool is_replayed() const { return kind() == PathKind::replay_sampled || kind() == PathKind::replay_hit; }
     RESTIR_HD bool ends_in_hit() const { return kind() == PathKind::anchor_hit || kind() == PathKind::replay_hit; }
     RESTIR_HD bool has_light_point() const { return !ends_in_hit() && kind() != PathKind::replay_sampled; }
-    /// The rays that a shift must trace before it can connect.
-    RESTIR_HD int replayed_bounces() const { return kind() == PathKind::replay_hit ? last + 1 : first; }
+
     /// The same for all copies of a path, unless they have been mutated.
     RESTIR_HD uint32_t identity() const {
         return hash(key.scramble + (has_anchor() ? u : kind() == PathKind::light ? float_bits(exit.x) : 0), key.index);

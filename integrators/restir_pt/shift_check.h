@@ -12,7 +12,7 @@ enum class ShiftCheck : uint8_t {
     round_trips,
     wrong_round_trips,
     wrong_inverses,  ///< J · J′ is not 1
-    wrong_weights,   ///< the two MIS weights of a pair do not sum to 1
+    wrong_weights,   ///< the MIS weights of a merge do not sum to 1
     jacobians,
     wrong_jacobians,
 };
@@ -43,11 +43,7 @@ struct ShiftCheckPass {
               !near(back.contribution, own.contribution) || !same(back.sample, own.sample));
         count(ShiftCheck::wrong_inverses, !(fabsf(out.jacobian * back.jacobian - 1) < 1e-3F));
 
-        // The neighbour's weight as it would compute it for this path, and the slot's weight for its own.
-        const PairWeights weights{1, 3, false};
-        const float theirs = weights.ratio(target_of(out.contribution), back.value().target());
-        const float ours = 1 - weights.ratio(out.value().target(), own.target());
-        count(ShiftCheck::wrong_weights, !(fabsf(theirs + ours - 1) < 1e-2F));
+        count(ShiftCheck::wrong_weights, !(fabsf(sum_of_weights(own, out, back, pixel % 2 == 0) - 1) < 5e-3F));
         if (own.sample.kind() <= PathKind::anchor_hit) check_jacobian(own.sample, here, there, rays);
     }
 
@@ -67,9 +63,28 @@ private:
         return domain.shift(sample, from, to, Occlusion::counted, rays);
     }
 
+    /// Merges a path with itself: once as the slot's own, once as it comes back from a neighbour, and beside another
+    /// neighbour that cannot deliver it. Each copy has weight 1, so the estimate is F times the sum of the MIS weights.
+    RESTIR_HD static float sum_of_weights(const ReservoirHead& own, const Shifted<PathSample>& out,
+                                          const Shifted<PathSample>& back, bool defensive) {
+        PairwiseMerge<int> merge({1, own.contribution, Confidence::of(2)}, {}, 3 + 5, defensive);
+        merge.add_incoming({out.jacobian, out.contribution}, 3, {1, back.contribution, back.jacobian}, {}, {}, 0);
+        merge.add_outgoing(3, out.value(), {});
+        merge.add_outgoing(5, {}, {});
+        merge.finish(0, 0);
+        return target_of(merge.estimate(Shading::vector)) / own.target();
+    }
+
     RESTIR_HD static bool near(Rgb a, Rgb b) { return max_component(abs(a - b)) <= 0.02F * max_component(abs(b)); }
 
-    RESTIR_HD static bool same(const PathSample& a, const PathSample& b) {
+    RESTIR_HD bool same(const PathSample& a, const PathSample& b) const {
+        if (b.kind() == PathKind::caustic) {
+            const SceneView& scene = domain.scenes[0];
+            const Vec3 first = surface_at(scene, a.anchor()).position;
+            if (a.suffix.others != b.suffix.others ||
+                length(first - surface_at(scene, b.anchor()).position) > 1e-3F * length(first - scene.camera.position))
+                return false;
+        }
         const Vec2 apart = a.anchor().uv - b.anchor().uv;
         const bool same_anchor =
             a.instance == b.instance && a.primitive == b.primitive && fabsf(apart.x) + fabsf(apart.y) < 1e-3F;

@@ -121,6 +121,7 @@ struct PathShifter {
             state.history.scatter(rules.caustics, vertex.bsdf, drawn);
         } else {
             bsdf = vertex.bsdf.evaluate(way.direction);
+            state.history = {PathHistory::Stage::beyond, false};
         }
         if (is_black(bsdf.value)) return state.fail(ShiftOutcome::black);
         walk.throughput *= bsdf.value * way.factor;
@@ -135,9 +136,9 @@ struct PathShifter {
             walk.throughput = splat(1);
             if (Quick || !state.retraces) return state.complete(sample.suffix.value());
         } else if (way.phase == Phase::to_light && keeps_mis(way, vertex)) {
-            walk.throughput *=
-                1 - rival_weight(scene, rules.walk.light_sampler, way.light_index, way.end.solid_angle_pdf,
-                                 receiver_of(vertex), rules.rival_pdf(bsdf.solid_angle_pdf, bounce));
+            walk.throughput *= 1 - rival_weight(scene, rules.walk.light_sampler, way.light_index,
+                                                way.end.solid_angle_pdf, receiver_of(vertex),
+                                                rules.rival_pdf(scene, way.light_index, bsdf.solid_angle_pdf, bounce));
         }
         if (state.outcome != ShiftOutcome::pending) return false;
 
@@ -244,10 +245,10 @@ private:
         const bool caustic = state.history.find(scene.lights, point.light);
         if (state.walk.bounces <= sample.last || state.lights_found++ != sample.light) return;
         const FoundLight light = find_light(scene, rules.walk.light_sampler, point, state.receiver,
-                                            rules.rival_pdf(state.departure.turn.pdf, sample.last));
+                                            rules.rival_pdf(scene, point.light, state.departure.turn.pdf, sample.last));
         if (sample.is_replayed() && rules.reconnects_to_light(state.departure, light.distance_squared)) {
             state.fail(ShiftOutcome::not_invertible);
-        } else if (sample.is_replayed() && (caustic || (state.history.specular && !rules.reuses_specular))) {
+        } else if (caustic || !rules.reuses_hit(state.history, state.departure.turn.pdf)) {
             state.fail(ShiftOutcome::excluded);
         } else {
             state.complete(state.walk.throughput * light.radiance * light.mis);

@@ -282,7 +282,7 @@ private:
         const int ordinal = state.lights_found++;
 
         const FoundLight light = find_light(scene, rules.walk.light_sampler, point, state.receiver(),
-                                            rules.rival_pdf(state.bsdf_pdf, max(last, 0)));
+                                            rules.rival_pdf(scene, point.light, state.bsdf_pdf, last));
         const Rgb value = state.share() * light.radiance * light.mis;
         if (!watcher(state).keeps(scene, point, value * guided(state, false)) || is_black(value) ||
             (settings.drops_direct && last <= 0))
@@ -291,6 +291,7 @@ private:
 
         Candidate path = candidate(state, last);
         path.light = point;
+        path.reusable &= rules.reuses_hit(state.handing, state.bsdf_pdf);
         const float per_measure = light.mis / (light.solid_angle * state.passed);
         if (state.has_anchor() && last == state.first + 1) {
             path.kind = PathKind::anchor_light;
@@ -306,7 +307,6 @@ private:
         } else {
             path.kind = PathKind::replay_hit;
             path.light.light = ordinal;
-            path.reusable &= rules.reuses_specular || !state.handing.specular;
         }
         offer(state, path, value, 1 + uint32_t(ordinal));
     }

@@ -9,8 +9,9 @@ namespace restir {
 
 constexpr uint32_t whole_warp = 0xffffffffU;
 constexpr int item_block = 256;
-/// A block of walks fills a multiprocessor, at 80 registers a thread.
-constexpr int walk_block = 768;
+/// A block of walks fills a multiprocessor, at 80 registers a thread, or at 128 for a large state.
+template <class Pass>
+constexpr int walk_block = LargeWalkPass<Pass> ? 512 : 768;
 
 /// Threads are numbered so that a warp covers 8 × 4 pixels, and four warps 16 × 8.
 struct ThreadGrid {
@@ -140,7 +141,7 @@ struct Lane {
 };
 
 template <class Pass>
-__global__ void __launch_bounds__(walk_block, 1)
+__global__ void __launch_bounds__(walk_block<Pass>, 1)
     run_walks(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared) {
     Lane<Pass> lane(pass);
     TraversalStack stack;
@@ -164,9 +165,9 @@ void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pas
     CudaLauncher::Shared shared = cuda.begin_pass(name, WalkPass<Pass>);
     void* arguments[] = {const_cast<Pass*>(&pass), &threads, &shared};
     if constexpr (WalkPass<Pass>) {
-        const uint32_t blocks = (threads.count + walk_block - 1) / walk_block;
-        cudaLaunchKernel(listed_kernel<run_walks<Pass>>, std::min(blocks, uint32_t(cuda.multiprocessors())), walk_block,
-                         arguments);
+        const uint32_t blocks = (threads.count + walk_block<Pass> - 1) / walk_block<Pass>;
+        cudaLaunchKernel(listed_kernel<run_walks<Pass>>, std::min(blocks, uint32_t(cuda.multiprocessors())),
+                         walk_block<Pass>, arguments);
     } else {
         cudaLaunchKernel(listed_kernel<run_items<Pass>>, (threads.count + item_block - 1) / item_block, item_block,
                          arguments);

@@ -22,6 +22,9 @@ HybridShift declare_hybrid(Settings& settings) {
     shift.forces_lights =
         settings.flag("hybrid.force_lights", true,
                       "Keep a light sample's point even where these tests fail, in place of replaying it.");
+    shift.most_replayed =
+        settings.integer("hybrid.replays", PathSample::most_bounces, 0, PathSample::most_bounces,
+                         "Paths that need more bounces replayed than this are rendered without reuse.");
     shift.needs_lobes = shift.least_alpha > 0 || shift.least_anchor_alpha > 0;
     return shift;
 }
