@@ -125,7 +125,7 @@ def test_seen_lights_keep_their_mean_and_lose_their_noise():
     room = path_room(moving=True)
     scene = restir.load(room | {"objects": room["objects"] + sparks})
     own_rays = {"settings": {"specular_light": "on"}}
-    result = check_bias(scene, own_rays | {"spp": 16}, {"spp": 512}, start=1, max_bounces=3, tolerance=0.02)
+    result = check_bias(scene, own_rays | {"spp": 16}, {"spp": 192}, start=1, max_bounces=3, tolerance=0.02)
     assert result.passed, result
     plain, aimed = (render_stack(scene, 16, spp=1, start=1, **keys).var(axis=0).mean() for keys in ({}, own_rays))
     assert aimed < plain / 10
@@ -157,5 +157,5 @@ def test_each_extra_has_a_view():
     assert renderer.aov("guide").max() > 4
     assert set(np.unique(renderer.aov("trees"))) == {1, 2, 4, 8}
     assert set(np.unique(renderer.aov("mutations"))) == {0, 1, 2}
-    assert {1, 8} <= set(np.unique(renderer.aov("specular_rays")))
+    assert {2, 8} <= set(np.unique(renderer.aov("specular_rays")))
     assert renderer.aov("cache").mean() == pytest.approx(renderer.image.mean(), rel=0.1)

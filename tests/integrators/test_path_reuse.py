@@ -121,7 +121,7 @@ def test_offline_variance_falls_with_the_frames():
     scene = restir.load(path_room(moving=False))
     keys = {"integrator": "restir_pt", "settings": {"trees": 2}, "size": (24, 18)}
     frames = [1, 4, 16]
-    variances = [np.median(render_stack(scene, 16, spp=n, **keys).var(axis=0)) for n in frames]
+    variances = [render_stack(scene, 256 // n, spp=n, **keys).var(axis=0, ddof=1).mean() for n in frames]
     assert np.polyfit(np.log(frames), np.log(variances), 1)[0] <= -0.9
 
 
