@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import restir
-from restir.testing import render_stack
 from validation.path_room import path_room
 from validation.path_settings import SMALL_GRID, shifts
 
@@ -118,11 +117,17 @@ def test_dual_motion_vectors_find_history_behind_an_occluder():
 
 
 def test_offline_variance_falls_with_the_frames():
-    scene = restir.load(path_room(moving=False))
-    keys = {"integrator": "restir_pt", "settings": {"trees": 2}, "size": (24, 18)}
-    frames = [1, 4, 16]
-    variances = [render_stack(scene, 256 // n, spp=n, **keys).var(axis=0, ddof=1).mean() for n in frames]
-    assert np.polyfit(np.log(frames), np.log(variances), 1)[0] <= -0.9
+    """Each variance comes from the same frames, in runs of 1, 4 or 16, so that a rare bright path counts alike in all."""
+    settings = {"preset": "offline", "trees": 2}
+    renderer = restir.Renderer(restir.load(path_room(moving=False)), "restir_pt", settings=settings, size=(24, 18))
+    frames = np.zeros((16, 16, 18, 24, 3))
+    for seed, number in np.ndindex(16, 16):
+        renderer.reset(seed) if number == 0 else renderer.clear()
+        renderer.step(1)
+        frames[seed, number] = renderer.image
+    counts = [1, 4, 16]
+    variances = [frames.reshape(16, -1, n, 18, 24, 3).mean(axis=2).var(axis=0).mean() for n in counts]
+    assert np.polyfit(np.log(counts), np.log(variances), 1)[0] <= -0.9
 
 
 def test_offline_edges_are_as_smooth_as_the_path_tracers():
