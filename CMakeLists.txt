@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.28)
+if(SKBUILD)
+  include(cmake/wheel_toolchain.cmake)
+endif()
 project(restir VERSION 0.1.0 LANGUAGES CXX)
 
 option(RESTIR_CUDA "Build the CUDA device" OFF)
@@ -23,6 +26,7 @@ find_package(embree 4 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(libdeflate REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenImageDenoise 2 REQUIRED)  # Only its header: core/reconstruction opens the library on first use.
 find_package(OpenImageIO REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
@@ -56,11 +60,12 @@ target_compile_options(restir_cpu_kernels PRIVATE -O3 -fno-stack-protector
 set_source_files_properties(integrators/time_of_flight/tof_reuse.kernel.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(restir_core STATIC ${host_sources} $<TARGET_OBJECTS:restir_cpu_kernels>)
-target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared>)
+target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared> ${CMAKE_DL_LIBS})
 target_precompile_headers(restir_core PRIVATE <Eigen/Geometry> <nlohmann/json.hpp> <fmt/format.h> <filesystem>)
 
 # Each source in shifts/ adds values of restir_pt's `shift`, through the function that its stem names.
 file(GLOB shift_sources CONFIGURE_DEPENDS integrators/restir_pt/shifts/*.cpp)
+list(FILTER shift_sources EXCLUDE REGEX "\\.kernel\\.cpp$")
 list(TRANSFORM shift_sources REPLACE "^.*/([^./]+)[^/]*$" "X(\\1)")
 list(JOIN shift_sources " " shift_files)
 file(CONFIGURE OUTPUT generated/shift_files.h CONTENT "#define RESTIR_SHIFT_FILES(X) ${shift_files}\n")
@@ -73,7 +78,11 @@ endif()
 
 add_subdirectory(cli)
 add_subdirectory(experiments/bindings)
-add_subdirectory(experiments/bench)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  add_subdirectory(experiments/bench)
+endif()
 if(RESTIR_TESTS)
   add_subdirectory(tests)
 endif()

@@ -8,7 +8,10 @@ dependencies:
   - doctest
   - pytest
   - pillow
-  - scipy
+  - nbclient
+  - ipykernel
+  - ccache
   - pip
   - pip:
+      - playwright
       - mitsuba>=3.9,<3.10

@@ -19,7 +19,12 @@ dependencies:
   - nlohmann_json>=3.11
   - pybind11>=3,<4
   - pugixml
+  - openimagedenoise>=2.3,<3
+  - ffmpeg
   - numpy>=2
+  - scipy
+  - pandas
+  - matplotlib-base>=3.7
   - jinja2>=3
   - pip
   - pip:

@@ -5,6 +5,3 @@ add_executable(restir main.cpp commands.cpp)
 target_link_libraries(restir PRIVATE restir_core CLI11::CLI11)
 target_compile_definitions(restir PRIVATE RESTIR_PYTHON="${Python_EXECUTABLE}")
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # It only parses arguments, and builds sooner.
-if(SKBUILD)
-  install(TARGETS restir DESTINATION ${SKBUILD_SCRIPTS_DIR})
-endif()

@@ -185,15 +185,22 @@ void integrators(const std::string& name, bool json) {
 }
 
 void hand_over(const std::string& command, const std::string& input, const Flags& flags) {
-    // In a build folder the package lies in python/, beside bin/. Once installed, Python finds it by itself.
-    std::string search = (fs::canonical("/proc/self/exe").parent_path().parent_path() / "python").string();
-    if (const char* earlier = std::getenv("PYTHONPATH")) search += fmt::format(":{}", earlier);
-    setenv("PYTHONPATH", search.c_str(), 1);
+    // In a build folder the package lies in python/, beside bin/. Once installed, it belongs to the Python beside us.
+    const fs::path folder = fs::canonical("/proc/self/exe").parent_path();
+    std::string python = fs::exists(RESTIR_PYTHON) ? RESTIR_PYTHON : "python3";
+    if (const fs::path built = folder.parent_path() / "python"; fs::exists(built / "restir")) {
+        std::string search = built.string();
+        if (const char* earlier = std::getenv("PYTHONPATH")) search += fmt::format(":{}", earlier);
+        setenv("PYTHONPATH", search.c_str(), 1);
+    } else if (fs::exists(folder / "python3")) {
+        python = (folder / "python3").string();
+    }
 
-    std::vector<std::string> words{fs::exists(RESTIR_PYTHON) ? RESTIR_PYTHON : "python3", "-P", "-m", "restir",
-                                   command};
-    for (const auto& [key, texts] : flags)
-        words.push_back(key == "quiet" ? "--quiet" : fmt::format("--{}={}", key, texts.back()));
+    std::vector<std::string> words{python, "-P", "-m", "restir", command};
+    for (const auto& [key, texts] : flags) {
+        const bool is_switch = key == "quiet" || key == "fresh";
+        for (const std::string& text : texts) words.push_back(fmt::format("--{}{}", key, is_switch ? "" : "=" + text));
+    }
     words.insert(words.end(), {"--", input});
     std::vector<char*> arguments;
     arguments.reserve(words.size() + 1);

@@ -15,7 +15,7 @@ void info(const std::string& input, const Flags& flags, bool json);
 void diff(const std::string& image, const std::string& reference, const Flags& flags, bool json);
 void integrators(const std::string& name, bool json);
 
-/// Replaces this process with the Python package's `command` (compare or report).
+/// Replaces this process with the Python package's `command` (compare, report or examples).
 [[noreturn]] void hand_over(const std::string& command, const std::string& input, const Flags& flags);
 
 }  // namespace restir::cli

@@ -31,6 +31,8 @@ constexpr Flag render_flags[] = {
     {"--size", "size", "WxH", "Image size in pixels (default: the scene's)"},
     {"--max-bounces", "max_bounces", "N", "1 is direct light (default: the scene's)"},
     {"--filter", "filter", "NAME", "box, tent, gaussian, center, mitchell or lanczos (default: the scene's)"},
+    {"--denoise", "denoise", "NAME", "oidn, or temporal for history and sequences; biased (default: none)"},
+    {"--upscale", "upscale", "N", "Render at 1/N of the size, and enlarge that with guides; biased (default: 1)"},
     {"--seed", "seed", "N", "Different seeds give independent images (default: 0)"},
     {"--aov", "aov", "NAME", "A layer to add to .exr outputs, such as depth, normal, albedo or motion", true},
     {"--stats", "stats", "FILE.json", "Write the statistics"},
@@ -49,7 +51,15 @@ constexpr Flag display_flags[] = {
     {"--tonemap", "tonemap", "NAME", "Display transform: aces (default), reinhard or clamp"},
     {"--bloom", "bloom", "SHARE", "Display transform: the share of light that spreads, from 0 (default) to 1"},
 };
-constexpr Flag compare_flags[] = {{"-o,--output", "output", "DIR", "The folder for the report (default: report)"}};
+constexpr Flag compare_flags[] = {
+    {"-o,--output", "output", "DIR", "The folder for the report, and for runs to resume from (default: report)"},
+    {"--scheduler", "scheduler", "ADDRESS", "Render on the workers of this Dask scheduler, or scheduler file"},
+    {"--fresh", "fresh", nullptr, "Time every method again, whatever runs the folder holds"},
+};
+constexpr Flag report_flags[] = {
+    {"--style", "style", "FILE.json", "The figure's style, with the keys of a study's 'figure'"},
+    {"--set", "set", "KEY=VALUE", "One of those keys, such as insets=3 or display.exposure=1", true},
+};
 
 template <size_t N>
 void add_flags(CLI::App* command, const Flag (&table)[N], Flags& given) {
@@ -87,14 +97,21 @@ int run(int argc, char** argv) {
     command->callback([&] { render(inputs, flags); });
 
     command = app.add_subcommand("compare", "Run an equal-time study and write its report");
-    command->add_option("STUDY", input, "A study (.json)")->required()->type_name("");
+    command->add_option("STUDY", input, "A study (.json), or the name of a bundled one such as quickstart")
+        ->required()
+        ->type_name("");
     add_flags(command, compare_flags, flags);
     add_flags(command, run_flags, flags);
     command->callback([&] { hand_over("compare", input, flags); });
 
     command = app.add_subcommand("report", "Redraw a finished study, rendering nothing");
     command->add_option("DIR", input, "The folder that `compare` wrote")->required()->type_name("");
+    add_flags(command, report_flags, flags);
     command->callback([&] { hand_over("report", input, flags); });
+
+    command = app.add_subcommand("examples", "List the bundled scenes, studies and notebooks, or print one's path");
+    command->add_option("NAME", input, "Such as lantern-court")->type_name("");
+    command->callback([&] { hand_over("examples", input, flags); });
 
     command = app.add_subcommand("diff", "Print every metric of an image against a reference");
     command->add_option("IMAGE", input, "Linear radiance: .exr, .npy, .pfm or .hdr")->required()->type_name("");

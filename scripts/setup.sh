@@ -51,7 +51,7 @@ install_environment() {
     printf '%s\n' "$prefix $(<"$root/$1")" >"$prefix/.installed/$1"
 }
 
-# need_environment [dev] [lint] [cuda]: environment.yml, and these additions to it.
+# need_environment [dev] [cluster] [lint] [cuda]: environment.yml, and these additions to it.
 need_environment() {
     local part file
     for part in "" "$@"; do

@@ -58,6 +58,18 @@ def room():
 
 
 @pytest.fixture
+def study(room):
+    """Two methods of direct light in that room."""
+    return {
+        "scenes": [{"name": "Room", "scene": room}],
+        "methods": [{"name": "Direct", "integrator": "direct"}, {"name": "ReSTIR", "integrator": "restir_di"}],
+        "protocol": {"type": "offline", "seconds": 0.01},
+        "reference": {"spp": 16},
+        "seeds": 2,
+    }
+
+
+@pytest.fixture
 def save(tmp_path):
     """Writes JSON to a file in the test's folder, and returns its path."""
 

@@ -36,18 +36,6 @@ Image blur_and_transpose(const Image& image, double sigma) {
     return result;
 }
 
-Image with_bloom(const Image& image, double share) {
-    Image result = image;
-    for (float& value : result.values) value *= float(1 - share);
-    for (const double width : bloom_widths) {
-        const double sigma = width * image.height;
-        const Image blurred = blur_and_transpose(blur_and_transpose(image, sigma), sigma);
-        const auto weight = float(share / bloom_widths.size());
-        for (size_t i = 0; i < result.values.size(); ++i) result.values[i] += weight * blurred.values[i];
-    }
-    return result;
-}
-
 float tone_curve(float value, Tonemap tonemap) {
     const float x = value > 0 ? std::min(value, 1e12F) : 0;
     switch (tonemap) {
@@ -66,10 +54,25 @@ float encode_srgb(float x) { return x <= 0.0031308F ? 12.92F * x : 1.055F * std:
 
 }  // namespace
 
+Image with_bloom(const Image& image, double share) {
+    Image result = image;
+    for (float& value : result.values) value *= float(1 - share);
+    for (const double width : bloom_widths) {
+        const double sigma = width * image.height;
+        const Image blurred = blur_and_transpose(blur_and_transpose(image, sigma), sigma);
+        const auto weight = float(share / bloom_widths.size());
+        for (size_t i = 0; i < result.values.size(); ++i) result.values[i] += weight * blurred.values[i];
+    }
+    return result;
+}
+
 Image display_transform(const Image& image, const Display& display) {
     Image result = display.bloom > 0 ? with_bloom(image, display.bloom) : image;
     const auto gain = float(std::exp2(display.exposure));
-    for (float& value : result.values) value = encode_srgb(tone_curve(gain * value, display.tonemap));
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, result.values.size(), 1 << 14), [&](const auto& range) {
+        for (size_t i = range.begin(); i < range.end(); ++i)
+            result.values[i] = encode_srgb(tone_curve(gain * result.values[i], display.tonemap));
+    });
     return result;
 }
 

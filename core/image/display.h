@@ -15,6 +15,9 @@ struct Display {
     double bloom = 0;  ///< the share of each pixel's light that spreads to its surroundings
 };
 
+/// The linear part of the display transform: `share` of each pixel's light spreads to its surroundings.
+Image with_bloom(const Image& image, double share);
+
 /// Exposure, bloom, tone curve and sRGB encoding, in that order. The result lies in [0, 1] and is not quantised.
 Image display_transform(const Image& image, const Display& display);
 

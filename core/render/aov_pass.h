@@ -65,14 +65,13 @@ struct AovPass {
     }
 
     /// The share of light that the BSDF scatters towards the camera, by a fixed quadrature of each lobe.
-    RESTIR_HD static Rgb albedo(const Bsdf& bsdf) {
-        constexpr int nodes = 21;
+    RESTIR_HD static Rgb albedo(const Bsdf& bsdf, int nodes = 21) {
         Rgb sum{};
         for (int i = 0; i < bsdf.count * nodes; ++i) {
             const int lobe = i / nodes;
             const auto node = float(i % nodes) + 0.5F;
-            const BsdfSample sample =
-                bsdf.sample_direction(lobe, {node / nodes, fraction(node * 0.618034F)}, fraction(node * 0.414214F));
+            const BsdfSample sample = bsdf.sample_direction(lobe, {node / float(nodes), fraction(node * 0.618034F)},
+                                                            fraction(node * 0.414214F));
             Rgb weight = sample.weight;
             if (!bsdf.lobes[lobe].is_delta() && !is_black(sample.direction)) {
                 const BsdfValue value = bsdf.evaluate(lobe, sample.direction);
@@ -80,7 +79,7 @@ struct AovPass {
             }
             sum += weight * (bsdf.lobes[lobe].probability * square(sample.eta));
         }
-        return saturate(sum / nodes);
+        return saturate(sum / float(nodes));
     }
 };
 

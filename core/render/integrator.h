@@ -5,6 +5,7 @@
 
 #include "core/image/image.h"
 #include "core/json.h"
+#include "core/render/table.h"
 
 namespace restir {
 
@@ -49,6 +50,8 @@ public:
     virtual std::vector<std::string> aov_names() const { return {}; }
     /// One of `aov_names`, for the last frame.
     virtual Image aov(const std::string& /*name*/) const { return {}; }
+    /// Its reservoirs after the last frame. Without any, the table has no fields.
+    virtual PixelTable reservoirs() const { return {}; }
 
     /// Set by the registry: the name, and every setting with its resolved value under dotted keys.
     std::string name;

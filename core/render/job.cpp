@@ -9,11 +9,12 @@ namespace restir {
 namespace {
 
 constexpr int64_t most_frames = std::numeric_limits<int32_t>::max();
-constexpr int most_images = 1'000'000, most_bounces = 1024, most_threads = 4096;
+constexpr int most_images = 1'000'000, most_bounces = 1024, most_threads = 4096, most_upscale = 8;
 /// What `"bloom": true` stands for.
 constexpr double usual_bloom = 0.05;
 
 std::vector<std::string> tonemap_names() { return {"aces", "reinhard", "clamp"}; }
+std::vector<std::string> denoiser_names() { return {"none", "oidn", "temporal"}; }
 
 PlacedJson keep(const JsonValue& value) { return {value.json(), value.place()}; }
 
@@ -89,6 +90,9 @@ void apply_estimator(Job& job, JsonObject& keys) {
             value->fail(error.what());
         }
     }
+    if (const auto value = keys.find("denoise"))
+        job.reconstruction.denoiser = Denoiser(value->choice(denoiser_names()));
+    if (const auto value = keys.find("upscale")) job.reconstruction.upscale = int(value->integer(1, most_upscale));
     if (const auto value = keys.find("seed")) job.seed = value->integer(0, std::numeric_limits<int64_t>::max());
 }
 
@@ -156,6 +160,8 @@ Job read_job(const std::filesystem::path& input) {
     }
     return job;
 }
+
+std::string denoiser_name(Denoiser denoiser) { return denoiser_names()[size_t(denoiser)]; }
 
 Json display_to_json(const Display& display) {
     return {{"exposure", display.exposure},

@@ -29,6 +29,7 @@ struct Job {
     std::optional<std::array<int, 2>> size;
     std::optional<int> max_bounces;
     std::optional<Filter> filter;
+    Reconstruction reconstruction;
     uint64_t seed = 0;
     std::optional<Budget> budget;
     int history = 0;
@@ -60,5 +61,7 @@ Job read_job(const std::filesystem::path& input);
 
 /// As a job's key "display".
 Json display_to_json(const Display& display);
+/// As a job's key "denoise".
+std::string denoiser_name(Denoiser denoiser);
 
 }  // namespace restir

@@ -8,7 +8,10 @@ namespace restir {
 
 std::unique_ptr<Integrator> job_integrator(const Job& job, IntegratorFactory factory, bool realtime) {
     try {
-        return factory(job.integrator, job.settings, realtime);
+        std::unique_ptr<Integrator> integrator = factory(job.integrator, job.settings, realtime);
+        if (job.reconstruction.any() && integrator->bins().count > 0)
+            throw InputError("'denoise' and 'upscale' take an image, and these settings render a histogram");
+        return integrator;
     } catch (const InputError& error) {
         if (job.file.empty()) throw;
         throw InputError("{}: {}", job.file.string(), error.what());
@@ -38,7 +41,8 @@ RenderOptions job_options(const Job& job, const Scene& scene) {
             .height = height,
             .max_bounces = job.max_bounces.value_or(scene.defaults.max_bounces),
             .filter = job.filter.value_or(scene.defaults.filter),
-            .seed = job.seed};
+            .seed = job.seed,
+            .reconstruction = job.reconstruction};
 }
 
 Budget job_budget(const Job& job, const Scene& scene) {
@@ -51,6 +55,8 @@ Json resolved_job(const Job& job, const Scene& scene, const Integrator& integrat
                   {"settings", integrator.settings},
                   {"size", {options.width, options.height}},
                   {"max_bounces", options.max_bounces},
+                  {"denoise", denoiser_name(job.reconstruction.denoiser)},
+                  {"upscale", job.reconstruction.upscale},
                   {"seed", job.seed},
                   {"history", job.history},
                   {"start", job.start},

@@ -4,6 +4,7 @@
 
 #include "core/device/launch.h"
 #include "core/error.h"
+#include "core/reconstruction/reconstructor.h"
 #include "core/render/aov_pass.h"
 #include "core/render/describe.h"
 #include "core/render/integrator.h"
@@ -13,6 +14,7 @@ namespace restir {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using reconstruction::Reconstructor;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
@@ -69,6 +71,8 @@ struct Renderer::State {
     uint32_t next_frame;
     Totals image, history;
     bool checked = false;
+    std::unique_ptr<Reconstructor> reconstructor;
+    Totals reconstruction;  ///< the last one, which may be of an earlier image
 
     Device& device() const { return *stage->device; }
 
@@ -93,7 +97,32 @@ struct Renderer::State {
         frame.film = {sums.data(), counts.data(), faults.data(), uint32_t(integrator->bins().cells())};
         frame.starts_image = image.frames == 0;
         frame.counters = counts.data() + 1;
+        if (reconstructor) reconstructor->adapt(frame);
         integrator->render(device(), frame);
+    }
+
+    void reconstruct(int64_t frames) {
+        // The guides know nothing of a gate, so they cannot tell which lights it shows.
+        if (integrator->integrand() == Integrand::time_of_flight) return reconstructor->run(frames, -1);
+        const bool direct = integrator->integrand() == Integrand::direct;
+        reconstructor->run(frames, direct ? std::min(options.max_bounces, 1) : options.max_bounces);
+    }
+
+    /// What the image has cost.
+    Totals charged() const {
+        if (!reconstructor || image.frames == 0) return image;
+        Totals totals = image;
+        totals.seconds += reconstruction.seconds;
+        totals.rays += reconstruction.rays;
+        double elsewhere = 0;
+        for (const auto& [pass, seconds] : reconstruction.pass_seconds) {
+            totals.pass_seconds[pass] += seconds;
+            elsewhere += seconds;
+        }
+        // Open Image Denoise is no pass of the device.
+        if (options.reconstruction.denoiser == Denoiser::oidn)
+            totals.pass_seconds["denoise"] += reconstruction.seconds - elsewhere;
+        return totals;
     }
 
     /// Runs `work`, waits for the device, and charges both to `totals`.
@@ -130,6 +159,10 @@ Renderer::Renderer(const std::shared_ptr<Stage>& stage, std::unique_ptr<Integrat
     state_ = std::make_unique<State>(stage, std::move(integrator), options, Timeline(stage, options),
                                      Buffer<double>(device, cells * 3), Buffer<uint64_t>(device, 1 + counters),
                                      Buffer<uint8_t>(device, size_t(pixels)), options.first_frame);
+    if (options.reconstruction.any()) {
+        state_->reconstructor =
+            std::make_unique<Reconstructor>(device, options.reconstruction, options.width, options.height);
+    }
 }
 
 Renderer::~Renderer() = default;
@@ -167,6 +200,7 @@ void Renderer::render(double time, const Budget& budget, const Progress& progres
         state.image.update_seconds = state.image.seconds;
     }
     const double seconds_before = state.image.frames > 0 ? state.image.seconds : 0;
+    const double seconds = budget.seconds - (state.image.frames > 0 ? 0 : state.reconstruction.seconds);
     for (int64_t done = 0, batch = 1;;) {
         state.charge(state.image, [&] {
             for (int64_t i = 0; i < batch; ++i, ++state.image.frames) state.render_frame();
@@ -176,7 +210,11 @@ void Renderer::render(double time, const Budget& budget, const Progress& progres
         const double per_frame = std::max(spent / double(done), 1e-7);
         // A time budget ends at the whole number of frames that is nearest to it.
         const double frames_left =
-            budget.frames > 0 ? double(budget.frames - done) : std::round((budget.seconds - spent) / per_frame);
+            budget.frames > 0 ? double(budget.frames - done) : std::round((seconds - spent) / per_frame);
+        if (state.reconstructor && !(frames_left >= 1)) {
+            state.reconstruction = {};
+            state.charge(state.reconstruction, [&] { state.reconstruct(state.image.frames); });
+        }
         if (progress) progress(double(done) / (double(done) + std::max(frames_left, 0.0)));
         if (!(frames_left >= 1)) return;
         const double safe = budget.frames > 0 ? frames_left : frames_left / 2;
@@ -192,7 +230,10 @@ void Renderer::warm(int frames, double start, double fps, const Progress& progre
         state.charge(state.history, [&] {
             const double time = start - (frames - i) / fps;
             if (!state.timeline.shows(time)) state.timeline.move_to(time);
+            const bool filtered = state.reconstructor && state.reconstructor->keeps_history();
+            if (filtered) state.empty_image();
             state.render_frame();
+            if (filtered) state.reconstruct(1);
         });
         if (progress) progress(double(i + 1) / frames);
     }
@@ -211,6 +252,7 @@ void Renderer::reset(uint64_t seed, uint32_t first_frame) {
 }
 
 Image Renderer::image() const {
+    if (state_->reconstructor && state_->image.frames > 0) return state_->reconstructor->image();
     Image image(state_->options.width, state_->options.height, state_->integrator->bins());
     const auto frames = double(std::max(state_->image.frames, int64_t(1)));
     const auto average = [&](std::span<const double> sums) {
@@ -236,14 +278,17 @@ Image Renderer::aov(const std::string& name) {
     const std::vector<std::string> names = aov_names();
     const size_t index = std::ranges::find(names, name) - names.begin();
     if (index == names.size()) throw InputError("{}", unknown_name("AOV", name, names));
+    const auto finished = [&](const Image& image) {
+        return state.reconstructor ? state.reconstructor->enlarged(image) : image;
+    };
     if (name == "non_finite") {
         Image image(state.options.width, state.options.height, 1);
         std::ranges::copy(state.faults.download(), image.values.begin());
-        return image;
+        return finished(image);
     }
     if (index >= geometry_aov_names().size()) {
         if (!state.timeline.has_rendered()) throw InputError("AOV '{}' needs a frame to have been rendered", name);
-        return state.integrator->aov(name);
+        return finished(state.integrator->aov(name));
     }
     if (!state.timeline.has_moved()) state.timeline.move_to(0);
     const auto aov = GeometryAov(index);
@@ -261,18 +306,20 @@ Json Renderer::stats() const {
     Json counters = state.timeline.has_rendered() ? state.integrator->statistics() : Json::object();
     size_t index = 1;
     for (const std::string& name : state.integrator->counter_names()) counters[name] = counts[index++];
+    const Totals charged = state.charged();
     Json stats{{"frames", state.image.frames},
                {"next_frame", state.next_frame},
-               {"render_seconds", state.image.seconds},
+               {"render_seconds", charged.seconds},
+               {"reconstruction_seconds", charged.seconds - state.image.seconds},
                {"update_seconds", state.image.update_seconds},
                {"history_frames", state.history.frames},
                {"history_seconds", state.history.seconds},
                {"load_seconds", state.stage->load_seconds},
-               {"rays", state.image.rays},
+               {"rays", charged.rays},
                {"peak_bytes", state.device().peak_bytes()},
                {"non_finite", counts[0]},
-               {"biased", state.integrator->biased()},
-               {"passes", state.image.pass_seconds},
+               {"biased", state.integrator->biased() || state.options.reconstruction.any()},
+               {"passes", charged.pass_seconds},
                {"counters", counters},
                {"device", state.device().name()},
                {"processor", state.device().description()},

@@ -7,6 +7,7 @@
 
 #include "core/image/image.h"
 #include "core/json.h"
+#include "core/reconstruction/options.h"
 #include "core/scene/scene.h"
 
 namespace restir {
@@ -33,6 +34,7 @@ struct RenderOptions {
     uint32_t first_frame = 0;
     /// In place of the scene's camera.
     std::optional<Camera> camera;
+    Reconstruction reconstruction;
 };
 
 /// Whole frames: `frames` of them if that is positive, else until `seconds` are spent (at least one).
@@ -56,7 +58,8 @@ public:
     void check(std::span<const double> times);
 
     /// Adds frames to the image, at a frozen scene time. If the time, the camera or the scene has changed since the
-    /// last frame, the image starts anew and the reservoirs stay.
+    /// last frame, the image starts anew and the reservoirs stay. It ends with the reconstruction, if there is one.
+    /// Only the image's last reconstruction is charged, and a time budget leaves room for it once its cost is known.
     void render(double time, const Budget& budget, const Progress& progress = {});
     /// Runs `frames` frames at start − frames/fps … start − 1/fps, which are neither shown nor counted.
     void warm(int frames, double start, double fps, const Progress& progress = {});

@@ -5,6 +5,8 @@ candidates    the candidate loop with and without vectorisation (CPU)
 light_count   a `restir_di` frame in the cave with 400 and with 1,000,000 still lights
 light_update  the share of a 1920x1080 frame that 100,000 moving lights take to update
 equal_time    `restir_di` against `direct` on Bistro and the cave, `realtime` and `offline`
+study_overhead  what `restir compare` adds to the time that it spends rendering
+stepping      a frame stepped from Python, against the same frame in the program
 """
 
 import argparse
@@ -21,6 +23,8 @@ from typing import Any
 
 import restir
 from cave import cave
+
+from .harness import stepping, study_overhead
 
 ROOT = Path(__file__).parents[2]
 
@@ -106,7 +110,8 @@ def equal_time(device: str) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[str], None]] = {
-    run.__name__: run for run in (traversal, candidates, light_count, light_update, equal_time)
+    run.__name__: run
+    for run in (traversal, candidates, light_count, light_update, equal_time, study_overhead, stepping)
 }
 
 

@@ -10,6 +10,3 @@ pybind11_add_module(_restir NO_EXTRAS module.cpp)
 target_link_libraries(_restir PRIVATE restir_core)
 target_compile_options(_restir PRIVATE -O0)  # No loop runs here, and optimising would triple the time to build it.
 set_target_properties(_restir PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${python_folder})
-if(SKBUILD)
-  install(TARGETS _restir DESTINATION .)
-endif()

@@ -8,6 +8,7 @@
 #include "core/image/image_file.h"
 #include "core/image/metrics.h"
 #include "core/import/json_reader.h"
+#include "core/import/native/material_edits.h"
 #include "core/progress_bar.h"
 #include "core/render/describe.h"
 #include "core/render/job_outputs.h"
@@ -69,8 +70,8 @@ struct StageHandle {
 
 void bind_json(py::module_& module) {
     py::class_<Value>(module, "Value")
-        .def(py::init([](const std::string& text, const std::string& name) {
-            return Value::of(parse_json(text, name), {.file = name});
+        .def(py::init([](const std::string& text, const std::string& name, const fs::path& folder) {
+            return Value::of(parse_json(text, name), {.file = name, .folder = folder});
         }))
         .def_static("read",
                     [](const fs::path& file) {
@@ -79,6 +80,8 @@ void bind_json(py::module_& module) {
         .def("json", [](const Value& self) { return json_text(self.value.json()); })
         .def("fail", [](const Value& self, const std::string& cause) { self.value.fail(cause); })
         .def("text", [](const Value& self) { return self.value.text(); })
+        .def("boolean", [](const Value& self) { return self.value.boolean(); })
+        .def("number", [](const Value& self, double low, double high) { return self.value.number(low, high); })
         .def("positive", [](const Value& self) { return self.value.positive(); })
         .def("integer", [](const Value& self, int64_t low, int64_t high) { return self.value.integer(low, high); })
         .def("choice", [](const Value& self, const Names& names) { return names[self.value.choice(names)]; })
@@ -116,7 +119,8 @@ void bind_jobs(py::module_& module) {
         .def("integrand",
              [](const Job& self, bool realtime) {
                  const auto integrator = job_integrator(self, make_integrator, realtime);
-                 return py::make_tuple(integrand_name(integrator->integrand()), integrator->biased());
+                 return py::make_tuple(integrand_name(integrator->integrand()),
+                                       integrator->biased() || self.reconstruction.any());
              })
         .def("drop_outputs",
              [](Job& self) {
@@ -178,6 +182,16 @@ void bind_scenes(py::module_& module) {
                  self.lights.erase(light);
                  ++self.lights_revision;
              })
+        .def_readonly("material_names", &Scene::material_names)
+        .def("material", [](const Scene& self, int32_t id) { return json_text(material_parameters(self, id)); })
+        .def("override_material",
+             [](Scene& self, int32_t id, const Value& values) {
+                 override_material(self, id, values.value.json(), values.value.place());
+             })
+        .def("replace_material",
+             [](Scene& self, int32_t id, const Value& material) {
+                 replace_material(self, id, material.value.json(), material.value.place());
+             })
         .def("camera", [](const Scene& self) { return json_text(camera_to_json(self)); })
         .def("override_camera", [](Scene& self, const Value& fields) {
             override_camera(self, fields.value.json(), fields.value.place());
@@ -224,6 +238,15 @@ void bind_renderer(py::module_& module) {
         .def("reset", &Renderer::reset)
         .def("image", [](const Renderer& self) { return to_array(self.image()); })
         .def("aov", [](Renderer& self, const std::string& name) { return to_array(self.aov(name)); })
+        .def("reservoirs",
+             [](const Renderer& self) {
+                 const PixelTable table = self.integrator().reservoirs();
+                 py::list fields;
+                 for (const auto& [name, count, is_integer] : table.fields)
+                     fields.append(py::make_tuple(name, count, is_integer));
+                 const py::array_t<double> values(py::ssize_t(table.values.size()), table.values.data());
+                 return py::make_tuple(table.height, table.width, fields, values);
+             })
         .def("aov_names", &Renderer::aov_names)
         .def("stats", [](const Renderer& self) { return json_text(self.stats()); });
 }
@@ -245,6 +268,8 @@ void bind_images(py::module_& module) {
     module.def("display", [](const Pixels& image, const Job& job) {
         return to_array(display_transform(to_image(image), job.display));
     });
+    module.def("with_bloom",
+               [](const Pixels& image, double share) { return to_array(with_bloom(to_image(image), share)); });
     module.def("read_image",
                [](const fs::path& file, const std::string& layer) { return to_array(read_image(file, layer)); });
     module.def("read_bin_edges", [](const fs::path& file) { return read_image(file).bins.edges(); });
@@ -254,7 +279,6 @@ void bind_images(py::module_& module) {
                    write_picture(file, {.image = to_image(image), .display = job.display, .job = header});
                });
     module.def("read_job_header", &read_job_header);
-    module.def("write_shown", [](const fs::path& file, const Pixels& image) { write_shown(file, to_image(image)); });
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 from _restir import InputError
 from _restir import version as __version__
 
+from .arrays import Picture
+from .examples import example
 from .images import bin_edges, display, metrics, read, write
 from .renderer import Renderer, integrators, render
 from .scene import Scene, load
@@ -11,6 +13,7 @@ from .studies.run import compare
 
 __all__ = [
     "InputError",
+    "Picture",
     "Renderer",
     "Results",
     "Scene",
@@ -18,6 +21,7 @@ __all__ = [
     "bin_edges",
     "compare",
     "display",
+    "example",
     "integrators",
     "load",
     "load_results",

@@ -1,11 +1,14 @@
-"""`restir compare` and `restir report`, which the `restir` program hands over to this package."""
+"""`restir compare`, `report` and `examples`, which the `restir` program hands over to this package."""
 
 import argparse
 import sys
 from pathlib import Path
 
+import _restir
+
 from . import InputError, compare, load_results
-from .studies.report import write_report
+from .examples import example, examples
+from .studies.report import parse_assignment, write_report
 
 
 def _number_or_word(text: str) -> int | str:
@@ -21,21 +24,42 @@ def _parser() -> argparse.ArgumentParser:
     study.add_argument("-o", "--output", type=Path, default=Path("report"))
     study.add_argument("--device")
     study.add_argument("--threads", type=_number_or_word)
+    study.add_argument("--scheduler")
+    study.add_argument("--fresh", action="store_true")
     study.add_argument("--quiet", action="store_true")
-    commands.add_parser("report", help="redraw a finished study").add_argument("folder", type=Path)
+    study.set_defaults(run=_compare)
+    report = commands.add_parser("report", help="redraw a finished study")
+    report.add_argument("folder", type=Path)
+    report.add_argument("--style", type=Path)
+    report.add_argument("--set", action="append", default=[])
+    report.set_defaults(run=_report)
+    listing = commands.add_parser("examples", help="list the bundled files, or print the path of one")
+    listing.add_argument("name", nargs="?")
+    listing.set_defaults(run=_examples)
     return parser
+
+
+def _compare(given: argparse.Namespace) -> None:
+    options = {key: getattr(given, key) for key in ("device", "threads", "scheduler", "fresh", "quiet")}
+    results = compare(given.study, given.output, **options)
+    if not given.quiet:
+        print(f"{results}\n\n{given.output / 'report.html'}")
+
+
+def _report(given: argparse.Namespace) -> None:
+    files = [_restir.Value.read(given.style)] if given.style else []
+    write_report(load_results(given.folder), given.folder, [*files, *map(parse_assignment, given.set)])
+    print(given.folder / "report.html")
+
+
+def _examples(given: argparse.Namespace) -> None:
+    print(example(given.name) if given.name else "\n".join(f"{name:24} {file}" for name, file in examples().items()))
 
 
 def main() -> int:
     given = _parser().parse_args()
     try:
-        if given.command == "report":
-            write_report(load_results(given.folder), given.folder)
-            print(given.folder / "report.html")
-        else:
-            results = compare(given.study, given.output, device=given.device, threads=given.threads, quiet=given.quiet)
-            if not given.quiet:
-                print(f"{results}\n\n{given.output / 'report.html'}")
+        given.run(given)
     except (InputError, OSError, RuntimeError, MemoryError) as error:
         print(f"restir: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

@@ -30,7 +30,7 @@ def to_value(data: object, name: str) -> _restir.Value:
         text = json.dumps(data, default=_as_json, allow_nan=False)
     except ValueError as error:
         raise _restir.InputError(f"{name}: {error}") from None
-    return _restir.Value(text, name)
+    return _restir.Value(text, name, "")
 
 
 def make_job(source: PathLike | Mapping[str, Any] | None, keys: Mapping[str, Any], caller: str) -> _restir.Job:

@@ -1,5 +1,6 @@
 """Images as NumPy arrays: files, the display transform and metrics."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -11,35 +12,40 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._jobs import Image, PathLike, make_job
+from .arrays import Picture, picture
 
 
-def _sequence_files(pattern: Path) -> list[Path]:
-    """The files that a name such as out.####.exr stands for, in the order of their numbers."""
+def _sequence_numbers(pattern: Path) -> range:
+    """Those of the files that a name such as out.####.exr stands for."""
     parts = re.fullmatch(r"(.*?)#+([^#]*)", pattern.name)
     if parts is None or pattern.exists() or not pattern.parent.is_dir():
-        return []
+        return range(0)
     name = re.compile(re.escape(parts[1]) + r"([0-9]{1,9})" + re.escape(parts[2]))
     numbers = {int(match[1]) for file in pattern.parent.iterdir() if (match := name.fullmatch(file.name))}
     numbers = {number for number in numbers if _restir.numbered(pattern, number).exists()}
-    if not numbers:
-        return []
     # Every number in between too, so that a missing frame is an error.
-    return [_restir.numbered(pattern, min(numbers) + index) for index in range(len(numbers))]
+    return range(min(numbers), min(numbers) + len(numbers)) if numbers else range(0)
 
 
-def read(file: PathLike, layer: str = "") -> Image:
+def _read_one(file: PathLike, layer: str) -> Image:
+    pixels = _restir.read_image(file, layer)
+    return pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+
+
+def read(file: PathLike, layer: str = "") -> Picture:
     """The values that an image file stores, as float32: height x width x channels, or height x width for one channel.
 
     `layer` names an AOV in an EXR file. A name such as out.####.exr reads a sequence, with frames as the first axis.
     A histogram is height x width x bins x 3. PNG and JPG files give display values from 0 to 1.
+    EXR files that restir rendered also give `times` and `bin_edges`.
     """
-    if files := _sequence_files(Path(file)):
-        images = [read(one, layer) for one in files]
-        if len({image.shape for image in images}) > 1:
-            raise _restir.InputError(f"{os.fspath(file)}: the images of this sequence differ in size")
-        return np.stack(images)
-    pixels = _restir.read_image(file, layer)
-    return pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+    numbers = _sequence_numbers(Path(file))
+    files = [_restir.numbered(file, number) for number in numbers] or [Path(file)]
+    images = [_read_one(one, layer) for one in files]
+    if len({image.shape for image in images}) > 1:
+        raise _restir.InputError(f"{os.fspath(file)}: the images of this sequence differ in size")
+    job = json.loads(_restir.read_job_header(files[0]) or "null")
+    return picture(images, job, numbers) if numbers else picture(images[0], job)
 
 
 def bin_edges(file: PathLike) -> list[float]:

@@ -7,8 +7,12 @@ from typing import Any
 
 import _restir
 import numpy as np
+from numpy.lib import recfunctions
+from numpy.typing import NDArray
 
 from ._jobs import Image, PathLike, make_job, tell, to_value
+from ._progress import progress_bar
+from .arrays import Picture, picture
 from .scene import Scene
 
 type Source = PathLike | Mapping[str, Any] | Scene
@@ -31,6 +35,8 @@ class Renderer:
         size: Sequence[int] | None = None,
         max_bounces: int | None = None,
         filter: str | None = None,
+        denoise: str | None = None,
+        upscale: int | None = None,
         seed: int = 0,
         device: str = "cpu",
         threads: int = 0,
@@ -38,6 +44,7 @@ class Renderer:
     ) -> None:
         keys = {"integrator": integrator, "settings": settings, "size": size, "max_bounces": max_bounces}
         keys |= {"filter": filter, "seed": seed, "device": device, "threads": threads}
+        keys |= {"denoise": denoise, "upscale": upscale}
         job = make_job(None, keys, "restir.Renderer")
         own_camera = None if camera is None else to_value(camera, "restir.Renderer: camera")
         self.scene = scene
@@ -45,6 +52,7 @@ class Renderer:
         with scene._lock:
             self._stage = scene._stage(job, threads)
             self._native = _restir.Renderer(self._stage, scene._native, job, True, own_camera)
+            self._job = json.loads(job.resolved(scene._native, True))
 
     def step(self, time: float | None = None, *, frames: int = 1) -> None:
         """Renders a frame, or several, at a scene time in seconds (by default that of the last step).
@@ -57,23 +65,40 @@ class Renderer:
         with self.scene._lock:
             if time is not None:
                 self._time = time
-            self._native.render(self._time, frames, 0.0, None)
+            if frames == 1:
+                self._native.render(self._time, 1, 0.0, None)
+            else:
+                with progress_bar(quiet=False) as progress:
+                    self._native.render(self._time, frames, 0.0, progress)
 
     @property
-    def image(self) -> Image:
+    def image(self) -> Picture:
         """The mean of the accumulated frames: linear RGB, height x width x 3, top row first."""
         with self.scene._lock:
-            return self._native.image()
+            return picture(self._native.image(), self._job)
 
-    def aov(self, name: str) -> Image:
+    def aov(self, name: str) -> Picture:
         """One of `aov_names`, for the last frame: height x width, or height x width x channels."""
         with self.scene._lock:
             pixels = self._native.aov(name)
-        return pixels[..., 0] if pixels.shape[2] == 1 else pixels
+        return picture(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
 
     @property
     def aov_names(self) -> list[str]:
+        """The geometry's AOVs, and the integrator's own."""
         return self._native.aov_names()
+
+    @property
+    def reservoirs(self) -> NDArray[np.void]:
+        """A copy of the last frame's reservoirs, as a structured array: height x width, or height x width x bins."""
+        with self.scene._lock:
+            height, width, fields, values = self._native.reservoirs()
+        if not fields:
+            raise _restir.InputError(f"'{self._job['integrator']}' keeps no reservoirs, or has rendered no frame yet")
+        record = np.dtype([(name, "i8" if whole else "f4", (count,) * (count > 1)) for name, count, whole in fields])
+        columns = values.reshape(-1, height, width, sum(count for _, count, _ in fields))
+        records: NDArray[np.void] = recfunctions.unstructured_to_structured(columns, record)
+        return records[0] if len(records) == 1 else np.moveaxis(records, 0, 2)
 
     @property
     def stats(self) -> dict[str, Any]:
@@ -106,23 +131,20 @@ def prepare(source: Source, job: _restir.Job) -> _restir.JobRunner:
     return runner
 
 
-def render(source: Source, **keys: Any) -> Image:
+def render(source: Source, **keys: Any) -> Picture:
     """Renders a job or a scene (a file, a mapping or a `Scene`). Keywords are a job's keys, and override it.
 
-    Returns linear RGB, height x width x 3; for a sequence, frames x height x width x 3. It writes the files that
-    `output` and `stats` name, and no others.
+    Returns linear RGB, height x width x 3; for a sequence, frames x height x width x 3, with `times`. It writes
+    the files that `output` and `stats` name, and no others.
     """
     job = make_job(None if isinstance(source, Scene) else source, keys, "restir.render")
     runner = prepare(source, job)
     images: list[Image] = []
-    bar = _restir.ProgressBar()
-    try:
-        stats = json.loads(runner.run(None if job.quiet else bar.update, images.append))
-    finally:
-        bar.clear()
+    with progress_bar(job.quiet) as progress:
+        stats = json.loads(runner.run(progress, images.append))
     if stats["non_finite"]:
         tell([f"warning: {stats['non_finite']} samples were not finite"])
-    return images[0] if job.frames is None else np.stack(images)
+    return picture(images[0], stats["job"]) if job.frames is None else picture(images, stats["job"], range(job.frames))
 
 
 def integrators() -> dict[str, dict[str, Any]]:

@@ -10,6 +10,7 @@ from typing import Any
 import _restir
 
 from ._jobs import PathLike, make_job, tell, to_value
+from .materials import Materials
 
 
 class Scene:
@@ -25,6 +26,11 @@ class Scene:
     def lights(self) -> "Lights":
         """Point, spot, distant and environment lights, by name. Assign to add or replace one; `del` removes it."""
         return Lights(self)
+
+    @property
+    def materials(self) -> Materials:
+        """Materials by name or id. Assign a native material to replace one, or a parameter of one to change that."""
+        return Materials(self._native, self._lock)
 
     @property
     def camera(self) -> "Camera":

@@ -17,16 +17,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from ._jobs import Image, make_job
+from ._statistics import LUMINANCE as LUMINANCE
+from ._statistics import Values, t_statistics, welch
 from .renderer import Source, prepare
 from .scene import Scene
 
-type Values = NDArray[np.float64]
-
 MIN_RUNS = 32
-LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
-# Two devices or renderers may round a noiseless block differently. A difference counts only beyond this share of the
-# block's mean.
-ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -77,13 +73,6 @@ def _means(stack: NDArray[Any], rows: int, columns: int) -> tuple[list[str], Val
     return names, np.concatenate(parts, axis=1)
 
 
-def _welch(first: Values, second: Values) -> tuple[Values, Values]:
-    """The standard error of each difference of means, and its degrees of freedom (Welch and Satterthwaite)."""
-    a, b = (runs.var(axis=0, ddof=1) / len(runs) for runs in (first, second))
-    share = np.divide(a, a + b, out=np.ones_like(a), where=a + b > 0)
-    return np.sqrt(a + b), 1 / (share**2 / (len(first) - 1) + (1 - share) ** 2 / (len(second) - 1))
-
-
 def bias_test(
     test: ArrayLike,
     reference: ArrayLike,
@@ -115,11 +104,9 @@ def bias_test(
 
     expected = theirs.mean(axis=0)
     difference = ours.mean(axis=0) - expected
-    error, freedom = _welch(ours, theirs)
-    # The share of the image mean covers blocks that are black but for rounding.
-    excess = (np.abs(difference) - ROUNDING * (np.abs(expected) + 0.01 * abs(expected[0]))).clip(min=0)
+    error, freedom = welch(ours, theirs)
+    p_values = holm(2 * stats.t.sf(t_statistics(difference, expected, error, expected[0]), freedom))
     with np.errstate(divide="ignore", invalid="ignore"):
-        p_values = holm(2 * stats.t.sf(np.where(excess > 0, excess / error, 0), freedom))
         relative = difference / np.abs(expected)
         half_width = float(stats.t.isf(alpha / 2, freedom[0]) * error[0] / abs(expected[0]))
 

@@ -59,6 +59,13 @@ public:
 
     Json statistics() const override { return resampler_.statistics(); }
 
+    PixelTable reservoirs() const override {
+        return resampler_.table([](const LightPoint& sample, PixelTable& table) {
+            table.put("light", sample.light);
+            table.put("uv", sample.uv.x, sample.uv.y);
+        });
+    }
+
     std::vector<std::string> aov_names() const override {
         std::vector<std::string> names = resampler_.aov_names();
         if (uses_grid()) names.emplace_back("cell");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "integrators/resampling/merger.h"
+#include "integrators/resampling/reservoir_table.h"
 
 namespace restir {
 
@@ -71,6 +72,12 @@ public:
         const size_t kept = (settings.temporal ? sizeof(Reservoir<Sample>) : 0) + (keeps_estimates() ? sizeof(Rgb) : 0);
         const int chunk = chunk_size(pixels, layers);
         return pixels * (kept * layers.shown + work_bytes * window_size(chunk, layers) + table_bytes(layers) * chunk);
+    }
+
+    /// The reservoirs that are kept for the next frame, as `reservoir_table` gives them. Without temporal reuse, none.
+    template <class Describe>
+    PixelTable table(const Describe& describe) const {
+        return reservoir_table(history_.reservoirs, screen.leaders().width, screen.leaders().height, describe);
     }
 
     /// The schedules that are in use, and the memory.

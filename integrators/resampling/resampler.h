@@ -2,6 +2,7 @@
 #pragma once
 
 #include "integrators/resampling/merger.h"
+#include "integrators/resampling/reservoir_table.h"
 
 namespace restir {
 
@@ -94,6 +95,12 @@ public:
             if (name == "weight") return reservoir.weight * reservoir.target();
             return reservoir.empty() ? -1.0F : float(name == "source" ? reservoir.trail.source : reservoir.trail.reuse);
         });
+    }
+
+    /// Every reservoir, as `reservoir_table` gives them.
+    template <class Describe>
+    PixelTable table(const Describe& describe) const {
+        return reservoir_table(current_.reservoirs, screen.leaders().width, screen.leaders().height, describe);
     }
 
     /// If audited: the mean and the peak of the last frame's W · p̂, and the memory in use. The peak shows first when an

@@ -43,6 +43,10 @@ public:
     }
 
     Json statistics() const override { return resampler_.statistics(); }
+    PixelTable reservoirs() const override {
+        return resampler_.table([](const GiDomain::Sample& /*sample*/, PixelTable& /*table*/) {});
+    }
+
     std::vector<std::string> aov_names() const override { return resampler_.aov_names(); }
     Image aov(const std::string& view) const override { return resampler_.aov(view); }
 

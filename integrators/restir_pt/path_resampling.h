@@ -72,6 +72,18 @@ public:
 
     Json statistics() const override { return resampler_.statistics(); }
 
+    PixelTable reservoirs() const override {
+        return resampler_.table([](const PathSample& path, PixelTable& table) {
+            const SurfacePoint anchor = path.has_anchor() ? path.anchor() : SurfacePoint{none, 0, {}};
+            table.put("kind", int(path.kind()));
+            table.put("key", path.key.scramble, path.key.index);
+            table.put("bounces", int(path.first), int(path.last));
+            table.put("anchor", anchor.instance, anchor.primitive);
+            table.put("anchor_uv", anchor.uv.x, anchor.uv.y);
+            table.put("light", path.has_light_point() ? path.light : none);
+        });
+    }
+
     std::vector<std::string> aov_names() const override {
         std::vector<std::string> names = resampler_.aov_names();
         std::ranges::replace(names, std::string("source"), std::string("shift_type"));

@@ -89,6 +89,13 @@ public:
         previous_gates_ = gates;
     }
 
+    PixelTable reservoirs() const override {
+        return resampler_.table([](const TimedSample& path, PixelTable& table) {
+            table.put("key", path.key.scramble, path.key.index);
+            table.put("bounces", int(path.depth), int(path.bounces));
+        });
+    }
+
     Json statistics() const override {
         Json facts = resampler_.statistics();
         facts["candidate_bytes"] = tallies_.bytes() + filled_.bytes();

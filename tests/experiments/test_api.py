@@ -1,10 +1,16 @@
 """The Python interface to scenes, renderers and images."""
 
+import ast
+import inspect
+import io
 import os
 import signal
 import threading
+from pathlib import Path
 
+import _restir
 import numpy as np
+import PIL.Image
 import pytest
 
 import restir
@@ -60,6 +66,76 @@ def test_an_edit_that_would_be_lost_or_is_wrong_raises(lamp_only):
     assert lamp_only.lights["lamp"]["intensity"] == [5, 4, 3]
 
 
+def test_material_edits_reach_the_next_frame(room):
+    del room["objects"][2]
+    scene = restir.load(room)
+    renderer = restir.Renderer(scene, "direct", **SIZE)
+    metal = {"type": "conductor", "color": [0.9, 0.6, 0.2], "roughness": 0.5}
+    checked = {"color": {"type": "checkerboard", "uv_scale": 20}}
+
+    def agrees_with(**materials):
+        room["materials"] |= materials
+        renderer.step()
+        return np.allclose(renderer.image, restir.render(room, integrator="direct", spp=1, **SIZE), rtol=1e-5)
+
+    assert agrees_with() and set(scene.materials) == {"floor", "red"}
+    scene.materials["red"]["color"] = [0.1, 0.2, 0.9]
+    assert not agrees_with() and agrees_with(red={"color": [0.1, 0.2, 0.9]})
+    scene.materials["red"] = {"type": "conductor", "color": [0.9, 0.6, 0.2], "alpha": 0.01}
+    assert scene.materials["red"]["roughness"] == pytest.approx(0.1)
+    scene.materials["red"].update(roughness=0.5)
+    assert agrees_with(red=metal)
+    mix = {"type": "mix", "first": checked, "second": metal}
+    scene.materials["floor"] = mix
+    assert agrees_with(floor=mix)
+
+    with pytest.raises(restir.InputError, match="did you mean 'color'"):
+        scene.materials["red"].update(roughness=0.1, colour=1)
+    with pytest.raises(restir.InputError, match=r"missing\.png"):
+        scene.materials["red"] = {"color": {"file": "missing.png"}}
+    with pytest.raises(KeyError):
+        scene.materials["blue"] = metal
+    assert scene.materials["red"]["roughness"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("integrator", "field"), [("restir_di", "uv"), ("restir_pt", "anchor_uv")])
+def test_reservoirs_read_as_records(room, integrator, field):
+    renderer = restir.Renderer(restir.load(room), integrator)
+    renderer.step(frames=3)
+    reservoirs = renderer.reservoirs
+    assert reservoirs.shape == (16, 24) and reservoirs[field].shape == (16, 24, 2)
+    assert np.array_equal(reservoirs["confidence"], renderer.aov("confidence"))
+    targets = reservoirs["contribution"] @ [0.212671, 0.715160, 0.072169]
+    np.testing.assert_allclose(targets * reservoirs["contribution_weight"], renderer.aov("weight"), rtol=1e-4)
+    assert {0, 2} <= set(reservoirs["light"].ravel()) or {1, 2} <= set(reservoirs["light"].ravel())
+    with pytest.raises(restir.InputError, match="no reservoirs"):
+        _ = restir.Renderer(renderer.scene).reservoirs
+
+
+def test_images_display_in_jupyter_and_stay_plain_arrays(room):
+    image = restir.render(room, display={"exposure": 1})
+    shown = np.asarray(PIL.Image.open(io.BytesIO(image._repr_png_())))
+    assert np.abs(shown - 255 * restir.display(image, exposure=1)).max() <= 0.501
+    assert image[..., 0]._repr_png_().startswith(b"\x89PNG") and image[0, 0]._repr_png_() is None
+    assert type(image.mean()) is np.float32 and isinstance(image, np.ndarray)
+
+
+def test_the_stubs_cover_the_extension_and_all_that_is_public_is_documented():
+    def names(body):
+        return {node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", None) for node in body}
+
+    def public(owner):
+        return {name for name in vars(owner) if not name.startswith("_")}
+
+    stubs = ast.parse((Path(__file__).parents[2] / "experiments/bindings/_restir.pyi").read_text()).body
+    assert public(_restir) <= names(stubs)
+    for stub in (node for node in stubs if isinstance(node, ast.ClassDef)):
+        assert public(getattr(_restir, stub.name)) == names(stub.body) - {None, "__init__"}
+    for thing in (getattr(restir, name) for name in restir.__all__ if name not in ("InputError", "__version__")):
+        members = [getattr(thing, name) for name in public(thing)] if inspect.isclass(thing) else []
+        assert all(one.__doc__ for one in [thing, *members] if callable(one) or isinstance(one, property)), thing
+
+
 def test_views_share_a_stage_and_may_have_their_own_camera(lamp_only):
     following = restir.Renderer(lamp_only, **SIZE)
     fixed = restir.Renderer(lamp_only, camera={"fov": 20}, **SIZE)
@@ -91,7 +167,9 @@ def test_render_writes_only_what_is_asked_and_stacks_a_sequence(room, tmp_path, 
     monkeypatch.chdir(tmp_path)
     assert restir.render(room, frames=3).shape == (3, 16, 24, 3)
     assert not list(tmp_path.iterdir())
-    images = restir.render(room, frames=3, output=tmp_path / "out.####.exr")
+    images = restir.render(room, frames=3, start=1, fps=4, output=tmp_path / "out.####.exr")
+    assert list(images.times) == list(restir.read("out.####.exr").times) == [1, 1.25, 1.5]
+    assert images[1:].times is None
     assert np.array_equal(restir.read("out.####.exr"), images)
     (tmp_path / "out.0001.exr").unlink()
     with pytest.raises(restir.InputError, match=r"out\.0001\.exr"):

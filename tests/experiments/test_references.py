@@ -77,6 +77,38 @@ def test_a_copied_entry_is_used_and_a_damaged_one_is_replaced(run, tmp_path, mon
     assert capfd.readouterr().err.count("damaged") == 1
 
 
+def test_another_build_keeps_a_reference_only_if_it_renders_the_same(run, tmp_path, monkeypatch, capfd):
+    entry = tmp_path / "cache/references" / run({"spp": 16})[0]["cache_entry"]
+    monkeypatch.setattr("restir.studies.cache.BUILD", "another")
+    assert run({"spp": 2})[0]["spp"] == 16
+
+    with np.load(entry) as stored:
+        arrays = dict(stored)
+    arrays["probe"][8:10, 10:12] *= 1.01  # as if one small object's BSDF had been edited
+    np.savez(entry, **arrays)
+    assert run({"spp": 2})[0]["spp"] == 2
+    assert "renders it differently" in capfd.readouterr().err
+
+
+def test_by_default_the_reference_grows_until_it_resolves_the_best_method(study, capfd):
+    study |= {"protocol": {"type": "offline", "spp": 8}, "metric": "mse"}
+    study["scenes"][0] |= {"filter": "center", "regions": {"ball": {"materials": ["red"]}}}
+    study["methods"] = [{"integrator": "direct"}, {"integrator": "ris", "settings": {"candidates.local": 64}}]
+    poor = {"settings": {"light_sampler": "uniform"}}
+
+    fixed = restir.compare(study | {"reference": poor | {"spp": 4}})
+    assert "mse" in fixed.rows[1]["unresolved"] and "too noisy" in str(fixed) and "^?" in fixed.latex()
+    capped = restir.compare(study | {"reference": poor | {"max_spp": 8}})
+    assert capped.data["scenes"][0]["reference"]["spp"] == 8 and "max_spp" in capfd.readouterr().err
+
+    grown = restir.compare(study | {"reference": poor})
+    reference = grown.data["scenes"][0]["reference"]
+    assert reference["spp"] > 64 and reference["grown"]
+    for row in grown.rows:
+        for region, scores in {"all": row, **row["regions"]}.items():
+            assert reference["noise"][region]["mse"] < scores["mse"] / 10 and "mse" not in scores["unresolved"]
+
+
 def test_a_file_serves_if_it_shows_the_same_thing(run, tmp_path):
     image = restir.render(tmp_path / "room.json", output=tmp_path / "reference.exr")
     record, used = run({"file": "reference.exr"})
@@ -85,13 +117,20 @@ def test_a_file_serves_if_it_shows_the_same_thing(run, tmp_path):
         ({"size": [8, 8]}, "24x16"),
         ({"max_bounces": 2}, "max_bounces 3"),
         ({"filter": "tent"}, "box"),
+        ({"camera": {"fov": 20}}, "camera"),
+        ({"keep_lights": False}, "keep_lights"),
+        (
+            {"scene": str(restir.example("bias-room")), "size": [24, 16], "max_bounces": 3, "filter": "box"},
+            "another scene",
+        ),
     ]:
         with pytest.raises(restir.InputError, match=message):
             run({"file": "reference.exr"}, **change)
 
 
 @pytest.mark.parametrize(
-    ("keys", "message"), [({"seed": 1}, "share noise"), ({"settings": {"techniques": "bsdf"}}, "biased")]
+    ("keys", "message"),
+    [({"seed": 1}, "share noise"), ({"settings": {"techniques": "bsdf"}}, "biased"), ({"upscale": 2}, "biased")],
 )
 def test_a_file_that_would_skew_the_scores_is_refused(run, tmp_path, keys, message):
     restir.render(tmp_path / "room.json", output=tmp_path / "reference.exr", **keys)

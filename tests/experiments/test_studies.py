@@ -2,8 +2,6 @@
 
 import csv
 import json
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,17 +11,6 @@ from restir.studies.protocols import FrameCost
 from restir.studies.study import read_study
 
 METHODS = [{"name": "Direct", "integrator": "direct"}, {"name": "ReSTIR", "integrator": "restir_di"}]
-
-
-@pytest.fixture
-def study(room):
-    return {
-        "scenes": [{"name": "Room", "scene": room}],
-        "methods": METHODS,
-        "protocol": {"type": "offline", "seconds": 0.01},
-        "reference": {"spp": 16},
-        "seeds": 2,
-    }
 
 
 def test_a_study_writes_results_and_a_report_that_can_be_redrawn(cli, save, study, tmp_path):
@@ -51,7 +38,7 @@ def test_a_study_writes_results_and_a_report_that_can_be_redrawn(cli, save, stud
     assert runs[0]["corrected_mse"] == pytest.approx(runs[0]["mse"] - noise["mse"], rel=1e-3, abs=1e-4 * noise["mse"])
 
     page = (folder / "report.html").read_text()
-    assert len(re.findall('src="data:image/png', page)) == page.count("src=") == 5
+    assert page.count('src="data:') == page.count("src=") > 5
     (folder / "report.html").unlink()
     cli("report", folder)
     assert (folder / "report.html").read_text() == page
@@ -79,6 +66,60 @@ def test_a_method_that_misses_its_budget_is_marked(study, tmp_path):
     assert "off budget" in str(results) and "% of budget" in (tmp_path / "report.html").read_text()
 
 
+def test_methods_take_turns_and_history_is_reported_apart(study):
+    results = restir.compare(study | {"protocol": {"type": "realtime", "history": 2, "spp": 3}, "seeds": 3})
+    order = [(run["seed"], run["method"]) for run in sorted(results.runs, key=lambda run: run["started"])]
+    assert order == [(1, "Direct"), (1, "ReSTIR"), (2, "ReSTIR"), (2, "Direct"), (3, "Direct"), (3, "ReSTIR")]
+    assert results.data["protocol"]["history_charged"] is False
+    for row in results.rows:
+        assert row["frames"] == 3 and row["history_seconds"] > 0 and not row["off_budget"]
+        assert [point["frames"] for point in row["convergence"]] == [3, 6, 12, 24]
+
+
+def test_a_sweep_makes_a_method_of_each_combination(study, tmp_path):
+    sweep = {"name": "RIS", "integrator": "ris", "sweep": {"candidates.local": [1, 16], "upscale": [1, 2]}}
+    results = restir.compare(study | {"methods": [sweep], "protocol": {"type": "offline", "spp": 2}}, tmp_path)
+    found = [(row["settings"]["candidates.local"], row["upscale"], row["biased"]) for row in results.rows]
+    assert found == [(1, 1, False), (1, 2, True), (16, 1, False), (16, 2, True)]
+    assert results.rows[2]["method"] == "RIS (candidates.local=16, upscale=1)"
+    assert list(results.to_pandas()["candidates.local"]) == [1, 1, 16, 16]
+    assert (tmp_path / "figures/scene0-sweep0.pdf").is_file()
+
+
+def test_images_of_another_renderer_join_with_their_stated_time(study, room, save, tmp_path):
+    images = [restir.render(room, max_bounces=1, seed=seed, spp=4) for seed in (11, 12, 13)]
+    for number, image in enumerate(images):
+        np.save(tmp_path / f"peer{number}.npy", image)
+    peer = {"name": "Peer", "images": [f"peer{number}.npy" for number in range(3)], "seconds": 7}
+    results = restir.compare(save("study.json", study | {"methods": [*METHODS, peer]}), tmp_path / "out")
+    row = results.row("Room", "Peer")
+    assert (row["seconds"], row["seeds"], row["external"], row["off_budget"]) == (7, 3, True, True)
+    errors = [restir.metrics(image, results.image("Room"))["mse"] for image in images]
+    assert (row["mse"], row["mse_time"]) == pytest.approx((np.mean(errors), 7 * np.mean(errors)))
+    assert "as stated" in (tmp_path / "out/report.html").read_text()
+
+    restir.render(room, max_bounces=2, output=tmp_path / "deeper.exr")
+    with pytest.raises(restir.InputError, match="max_bounces 2"):
+        restir.compare(save("study.json", study | {"methods": [*METHODS, peer | {"images": "deeper.exr"}]}))
+
+
+def test_a_profile_needs_no_reference(study, tmp_path):
+    del study["reference"]
+    methods = [
+        {"name": "One kernel", "integrator": "restir_di"},
+        {"name": "The same", "integrator": "restir_di"},
+        {"name": "No reuse", "integrator": "ris"},
+    ]
+    results = restir.compare(
+        study | {"methods": methods, "protocol": {"type": "profile", "history": 2}}, tmp_path / "a"
+    )
+    first, same, other = results.rows
+    assert first["reuse_seconds"] == pytest.approx(first["passes"]["temporal"] + first["passes"]["spatial"])
+    assert same["l1_difference"] == 0 and other["l1_difference"] > 0.01 and other["reuse_seconds"] == 0
+    assert not (tmp_path / "cache").exists() and "L1" in (tmp_path / "a/report.html").read_text()
+    assert restir.load_results(tmp_path / "a").rows == results.rows
+
+
 def test_cheaper_methods_get_the_nearest_number_of_frames():
     assert [FrameCost(3, 2).frames_in(seconds) for seconds in (1, 3, 3.9, 4.1, 23)] == [1, 1, 1, 2, 11]
 
@@ -104,7 +145,7 @@ def test_names_stay_text(study, tmp_path):
     study["scenes"][0] |= {"name": name, "regions": [{"name": name, "rectangle": [0, 0, 4, 4]}]}
     restir.compare(study | {"title": name, "methods": [{"name": name, "integrator": "direct"}]}, tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text()
-    assert "<script" not in page and "&lt;script&gt;" in page
+    assert "<script>alert" not in page and "&lt;script&gt;" in page
     with (tmp_path / "out/results.csv").open(newline="") as file:
         assert list(csv.reader(file))[2][:3] == [f"'{name}"] * 3
     assert json.loads((tmp_path / "out/results.json").read_text())["rows"][0]["method"] == name
@@ -119,6 +160,13 @@ def test_names_stay_text(study, tmp_path):
         ({"methods": METHODS * 2}, {}, "used twice"),
         ({"methods": [{"integrator": "ris", "settings": {"nothing": 1}}]}, {}, "study.json: methods[0]: "),
         ({"protocol": {"type": "offline"}}, {}, "'seconds' is missing"),
+        ({"protocol": {"type": "offline", "seconds": 1, "spp": 1}}, {}, "not both"),
+        ({"protocol": {"type": "profile"}}, {}, "has no reference"),
+        ({"methods": [{"integrator": "ris", "sweep": {"candidates.local": [1, -1]}}]}, {}, "methods[0]: "),
+        ({"methods": [{"integrator": "ris", "sweep": {"candidates.local": []}}]}, {}, "a list of values"),
+        ({"methods": [*METHODS, {"name": "X", "images": {"Room": "a.exr"}, "seconds": 1}]}, {}, "a.exr: no such"),
+        ({"figure": {"insets": [[20, 0, 5, 5]]}}, {}, "from 1 to 4"),
+        ({"figure": {"widht": 3}}, {}, "did you mean 'width'?"),
         ({"device": "cuda:99"}, {}, "cuda"),
         ({}, {"max_bounces": 2}, "cannot be compared"),
         ({}, {"time": 2}, "scenes[1].time: the study's 'protocol' sets the budget"),
@@ -144,8 +192,8 @@ def test_a_report_never_replaces_an_input_or_a_file(save, study, tmp_path):
         restir.compare(file, file)
 
 
-@pytest.mark.parametrize("name", ["quickstart", "ajar", "staircase2"])
+@pytest.mark.parametrize("name", ["quickstart", "cave-ladder", "ajar", "staircase2"])
 def test_the_bundled_studies_are_valid(name, request):
-    if name != "quickstart":
+    if "RESTIR_SCENES" in restir.example(name).read_text():
         request.getfixturevalue("public_scenes")
-    assert read_study(Path(__file__).parents[2] / f"experiments/studies/{name}.json", {}).scenes[0].methods
+    assert read_study(name, {}).scenes[0].methods

@@ -1,19 +1,22 @@
-"""How each method spends its time. Every method gets the same seeds, and they take turns."""
+"""How a study shares out time or samples."""
 
-import json
-import statistics
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-import _restir
+from _restir import Value
 
-from .._jobs import Image
-from .study import Protocol, SceneEntry
+USUAL_HISTORY = 30
+USUAL_POINTS = 4
 
-# Warming up and calibrating use a seed that neither the scored runs nor the references do.
-UNSCORED_SEED = 0xFFFF_FF00
-CALIBRATION_FRAMES = 7
+
+class Budget(NamedTuple):
+    """Of one image: so many frames, or if that is 0 so many seconds."""
+
+    frames: int
+    seconds: float
+
+    def times(self, factor: float) -> "Budget":
+        return Budget(max(1, round(self.frames * factor)) if self.frames else 0, self.seconds * factor)
 
 
 @dataclass(frozen=True)
@@ -28,62 +31,51 @@ class FrameCost:
         return 1 + max(0, round((seconds - self.first) / self.further))
 
 
-class Contest:
-    """The methods on one scene, warmed up and given their budgets."""
+@dataclass(frozen=True)
+class Protocol:
+    type: str
+    seconds: float | None
+    """The budget of one image. With neither it nor `spp`, that of a realtime study is the slowest method's frame."""
+    spp: int | None
+    history: int
+    points: int
+    """On each convergence curve, the scored one included."""
 
-    def __init__(self, entry: SceneEntry, stage: _restir.Stage, protocol: Protocol) -> None:
-        self._entry, self._protocol = entry, protocol
-        self._renderers = {
-            name: _restir.Renderer(stage, entry.scene, job, protocol.realtime, None)
-            for name, job in entry.methods.items()
-        }
-        for name, renderer in self._renderers.items():
-            self._start(name, UNSCORED_SEED)
-            renderer.render(entry.times[0], 1, 0.0, None)
-        if protocol.realtime:
-            costs = self._calibrate()
-            self.seconds = protocol.seconds or max(cost.first for cost in costs.values())
-            self._budgets = {name: (cost.frames_in(self.seconds), 0.0) for name, cost in costs.items()}
-        else:
-            assert protocol.seconds is not None
-            self.seconds = protocol.seconds
-            self._budgets = dict.fromkeys(self._renderers, (0, self.seconds))
+    @property
+    def realtime(self) -> bool:
+        """Whether the integrators take their `realtime` presets."""
+        return self.type == "realtime" or self.history > 0
 
-    def order(self, turn: int) -> list[str]:
-        """Each turn starts with another method, so that a drift in the machine's speed favours none."""
-        names = list(self._renderers)
-        return names[turn % len(names) :] + names[: turn % len(names)]
+    @property
+    def calibrates(self) -> bool:
+        return self.type == "realtime" and self.spp is None
 
-    def run(self, method: str, seed: int) -> Iterator[tuple[Image, dict[str, Any]]]:
-        """The image and the statistics of each scored frame."""
-        renderer = self._renderers[method]
-        self._start(method, seed)
-        for time in self._entry.times:
-            renderer.render(time, *self._budgets[method], None)
-            yield renderer.image(), json.loads(renderer.stats())
-            renderer.clear()
+    @property
+    def multiples(self) -> list[float]:
+        """Of the budget, at which the last scored frame is looked at. One frame cannot be cut, so realtime goes on."""
+        if self.type == "realtime":
+            return [2.0**point for point in range(self.points)]
+        return [3.0 ** (point + 1 - self.points) for point in range(self.points)]
 
-    def _start(self, method: str, seed: int) -> None:
-        self._renderers[method].reset(seed, 0)
-        if self._protocol.history:
-            start, fps = self._entry.resolved["start"], self._entry.resolved["fps"]
-            self._renderers[method].warm(self._protocol.history, start, fps, None)
 
-    def _calibrate(self) -> dict[str, FrameCost]:
-        """Times frames with warm reservoirs, as the scene goes back and forth between two instants."""
+def read_protocol(protocol: Value) -> Protocol:
+    keys = protocol.keys()
+    kind = protocol.at("type").choice(["offline", "realtime", "profile"])
+    protocol.allow(["type", "spp", "history", *([] if kind == "profile" else ["seconds", "points"])])
+    if kind == "offline" and "history" in keys:
+        protocol.at("history").fail("the 'offline' protocol has no history")
+    if "seconds" in keys and "spp" in keys:
+        protocol.fail("give 'seconds' or 'spp', not both")
 
-        def seconds_of_frame(renderer: _restir.Renderer, time: float) -> float:
-            renderer.clear()
-            renderer.render(time, 1, 0.0, None)
-            return float(json.loads(renderer.stats())["render_seconds"])
+    def integer(key: str, low: int, high: int, default: int) -> int:
+        return protocol.at(key).integer(low, high) if key in keys else default
 
-        before, scored = self._entry.job.time_of(-1), self._entry.times[0]
-        first: dict[str, list[float]] = {name: [] for name in self._renderers}
-        further: dict[str, list[float]] = {name: [] for name in self._renderers}
-        for turn in range(CALIBRATION_FRAMES):
-            for name in self.order(turn):
-                renderer = self._renderers[name]
-                seconds_of_frame(renderer, before)
-                first[name].append(seconds_of_frame(renderer, scored))
-                further[name].append(seconds_of_frame(renderer, scored))
-        return {name: FrameCost(statistics.median(first[name]), statistics.median(further[name])) for name in first}
+    spp = integer("spp", 1, 2**24, 1) if "spp" in keys or kind == "profile" else None
+    timed = "seconds" in keys or (kind == "offline" and spp is None)
+    return Protocol(
+        kind,
+        protocol.at("seconds").positive() if timed else None,
+        spp,
+        integer("history", 0, 1_000_000, 0 if kind == "offline" else USUAL_HISTORY),
+        integer("points", 1, 8, 1 if kind == "profile" else USUAL_POINTS),
+    )

@@ -1,23 +1,28 @@
 """What the methods are scored against: a file, or two independent halves that are rendered once and cached."""
 
-import json
+import functools
+import itertools
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import _restir
 import numpy as np
-from _restir import Job, Value
 
-from .._jobs import Image, make_job
+from .._jobs import Image, to_value
 from . import cache
+from .executor import Executor
+from .study import SceneEntry
+from .workbench import Workbench
 
 # Methods use the seeds from 1 up, and never reach these.
 HALF_SEEDS = (0xFFFF_FFF0, 0xFFFF_FFF1)
-CHUNK_FRAMES = 128
+# The same batches are summed in the same order wherever they were rendered, so a cluster gives the same bits.
+BATCH_FRAMES = 128
 SECONDS_BETWEEN_SAVES = 30
+PROBE_PIXELS, PROBE_FRAMES = 4096, 4
 
 
 @dataclass(frozen=True)
@@ -27,141 +32,68 @@ class Reference:
     origin: dict[str, Any]
     """Its file's name, or its samples and its entry in the cache."""
 
-    def scorer(self, job: Job) -> _restir.Scorer:
-        return _restir.Scorer(*self.halves, job) if self.halves else _restir.Scorer(self.image, job)
+
+class References:
+    """Those of a scene's scored frames."""
+
+    def __init__(self, entry: SceneEntry, index: int, cpu_stage: Callable[[], _restir.Stage]) -> None:
+        assert entry.reference is not None
+        self.source = entry.reference
+        self._entry, self._index, self._cpu_stage = entry, index, cpu_stage
+        inputs = cache.describe_inputs(self.source.resolved, entry.file_digests)
+        self._cached = [
+            cache.Entry(inputs, instant, functools.cache(functools.partial(self._probe, instant)))
+            for instant in ([] if self.source.files else entry.times)
+        ]
+        for cached in self._cached:
+            if not cached.path.exists():  # A read-only cache is fine, so long as it holds what is asked for.
+                cached.check_writable()
+
+    def obtain(self, spp: int, executor: Executor) -> list[Reference]:
+        """With at least `spp` samples a pixel each."""
+        if self.source.files:
+            return [Reference(_restir.read_radiance(file), None, {"file": file.name}) for file in self.source.files]
+        frames = (spp + 1) // 2
+        present = [cached.load() for cached in self._cached]
+        batches = [_batches(halves.frames if halves else 0, frames) for halves in present]
+        tasks = [
+            (self._index, frame, seed, *batch)
+            for frame, own in enumerate(batches)
+            for batch in own
+            for seed in HALF_SEEDS
+        ]
+        label = f"{self._entry.name}: reference, {2 * frames} spp"
+        images = executor.map(label, Workbench.reference_batch, tasks, timed=False)
+        references = []
+        for cached, own in zip(self._cached, batches, strict=True):
+            halves, saved = present.pop(0), time.monotonic()
+            for first, count in own:
+                sums = np.array([next(images) for _ in HALF_SEEDS], np.float64)
+                sums *= count / (first + count)
+                if halves:
+                    sums += halves.means * (first / (first + count))
+                halves = cache.Halves(sums, first + count)
+                if halves.frames == frames or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                    cached.save(halves)
+                    saved = time.monotonic()
+            assert halves is not None
+            one, other = halves.means.astype(np.float32)
+            origin = {key: self.source.resolved[key] for key in ("integrator", "settings")}
+            origin |= {"spp": 2 * halves.frames, "cache_entry": cached.path.name}
+            references.append(Reference((one + other) / 2, (one, other), origin))
+        return references
+
+    def _probe(self, instant: float) -> Image:
+        width, height = self._entry.resolved["size"]
+        scale = min(1, math.sqrt(PROBE_PIXELS / (width * height)))
+        job = self.source.job.copy()
+        job.apply(to_value({"size": [math.ceil(width * scale), math.ceil(height * scale)]}, "probe"), [])
+        renderer = _restir.Renderer(self._cpu_stage(), self._entry.scene, job, False, None)
+        renderer.render(instant, PROBE_FRAMES, 0.0, None)
+        return renderer.image()
 
 
-@dataclass(frozen=True)
-class ReferenceSource:
-    job: Job
-    bounces: int
-    """The longest path that it holds."""
-    spp: int
-    files: list[Path]
-    """One for each scored frame, or none if it is rendered."""
-    inputs: dict[str, Any]
-    """What names it in the cache."""
-
-    def obtain(
-        self, stage: _restir.Stage, scene: _restir.Scene, frame: int, progress: Callable[[float], None]
-    ) -> Reference:
-        if self.files:
-            return Reference(_restir.read_radiance(self.files[frame]), None, {"file": self.files[frame].name})
-        path = cache.entry_path(self.inputs, self.job.time_of(frame))
-        halves = cache.load(path)
-        if halves is None or 2 * halves.frames < self.spp:
-            renderer = _restir.Renderer(stage, scene, self.job, False, None)
-            halves = _extend(halves, (self.spp + 1) // 2, renderer, self.job.time_of(frame), path, progress)
-        first, second = halves.means.astype(np.float32)
-        origin = {"integrator": self.inputs["integrator"], "spp": 2 * halves.frames, "cache_entry": path.name}
-        return Reference((first + second) / 2, (first, second), origin)
-
-
-def _extend(
-    halves: cache.Halves | None,
-    frames: int,
-    renderer: _restir.Renderer,
-    scene_time: float,
-    path: Path,
-    progress: Callable[[float], None],
-) -> cache.Halves:
-    """Renders the frames that each half lacks, and saves as it goes, so that an interruption loses little."""
-    first = done = halves.frames if halves else 0
-    saved = time.monotonic()
-    while halves is None or done < frames:
-        count = min(CHUNK_FRAMES, frames - done)
-        images = []
-        for index, seed in enumerate(HALF_SEEDS):
-
-            def report(_: str, share: float, before: float = done - first + index * count / 2, n: int = count) -> None:
-                progress((before + share * n / 2) / (frames - first))
-
-            renderer.reset(seed, done)
-            renderer.render(scene_time, count, 0.0, report)
-            if lost := json.loads(renderer.stats())["non_finite"]:
-                raise RuntimeError(f"{lost} samples of the reference were not finite, so it cannot be trusted")
-            images.append(renderer.image())
-        sums = np.array(images, np.float64) * count + (halves.means * done if halves else 0)
-        done += count
-        halves = cache.Halves(sums / done, done)
-        if done == frames or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-            cache.save(path, halves)
-            saved = time.monotonic()
-    return halves
-
-
-def _bounces(resolved: dict[str, Any]) -> int:
-    direct = json.loads(_restir.describe_integrator(resolved["integrator"]))["integrand"] == "direct"
-    return int(min(resolved["max_bounces"], 1) if direct else resolved["max_bounces"])
-
-
-def _check_file(place: Value, file: Path, resolved: dict[str, Any], seeds: range) -> None:
-    """An EXR of ours says what it shows, and that must be the same. Of other files only the size can be checked."""
-    image = _restir.read_radiance(file)
-    width, height = resolved["size"]
-    if image.shape != (height, width, 3):
-        place.fail(f"{file} is {image.shape[1]}x{image.shape[0]}x{image.shape[2]}, and the scene is {width}x{height}x3")
-    if not np.isfinite(image).all():
-        place.fail(f"{file} has pixels that are not finite")
-    if not (header := _restir.read_job_header(file)):
-        return
-    theirs = json.loads(header)
-    theirs["max_bounces"] = _bounces(theirs)
-    keys = ["max_bounces", "filter"]
-    if "frames" in resolved:
-        keys += ["start", "fps"]
-    elif "frames" not in theirs:  # The header of one image from a sequence does not say which it is.
-        keys += ["start"]
-    for key in keys:
-        if theirs.get(key) != resolved.get(key):
-            place.fail(f"{file} was rendered with {key} {theirs.get(key)}, and the scene has {resolved.get(key)}")
-    if theirs["seed"] in seeds:
-        place.fail(
-            f"{file} was rendered with seed {theirs['seed']}, which the methods use too, so they would share noise"
-        )
-    if make_job(None, {key: theirs[key] for key in ("integrator", "settings")}, str(file)).integrand(False)[1]:
-        place.fail(f"{file} was rendered with biased settings")
-
-
-def _prepare_cache() -> None:
-    folder = cache.reference_folder()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise _restir.InputError(f"{folder}: cannot make the cache ({error.strerror}); set RESTIR_CACHE") from None
-
-
-def read_reference(reference: Value, scene_job: Job, scene: _restir.Scene, seeds: range) -> ReferenceSource:
-    """`seeds` are those of the methods."""
-    keys = reference.keys()
-    reference.allow(["spp", "file", "integrator", "settings"])
-    job = scene_job.copy()
-    if "file" in keys:
-        if len(keys) > 1:
-            reference.fail("a reference 'file' takes no other key")
-        place = reference.at("file")
-        files = [_restir.numbered(place.path(), n) for n in range(job.frames)] if job.frames else [place.path()]
-        if len(set(files)) < len(files):
-            place.fail("several frames are scored, so the name needs #### for the frame's number")
-        resolved = json.loads(job.resolved(scene, False))
-        for file in files:
-            _check_file(place, file, resolved, seeds)
-        return ReferenceSource(job, _bounces(resolved), 0, files, {})
-
-    spp = reference.at("spp").integer(2, 2**31 - 1)
-    job.apply(reference, ["spp"])
-    try:
-        biased = job.integrand(False)[1]
-    except _restir.InputError as error:
-        reference.fail(str(error))
-    if biased:
-        reference.fail("these settings are biased, so they cannot render a reference")
-    inputs = cache.describe_inputs(job, scene)
-    source = ReferenceSource(job, _bounces(inputs), spp, [], inputs)
-    for frame in range(job.frames or 1):
-        # A read-only cache is fine, so long as it already holds what is asked for.
-        path = cache.entry_path(inputs, job.time_of(frame))
-        if not path.exists():
-            _prepare_cache()
-            _restir.check_outputs([path], [])
-    return source
+def _batches(done: int, frames: int) -> list[tuple[int, int]]:
+    """The first frame and the length of each batch that a half lacks."""
+    ends = [done, *range((done // BATCH_FRAMES + 1) * BATCH_FRAMES, frames, BATCH_FRAMES), frames]
+    return [(first, end - first) for first, end in itertools.pairwise(ends)] if done < frames else []

@@ -33,13 +33,18 @@ class Region:
         return mask
 
 
-def _rectangle(corners: Value, width: int, height: int) -> Mask:
+def read_rectangle(corners: Value, width: int, height: int) -> tuple[int, int, int, int]:
     numbers = corners.items()
     if len(numbers) != 4:
         corners.fail("expected [x, y, width, height], in pixels from the top left corner")
     x, y = numbers[0].integer(0, width - 1), numbers[1].integer(0, height - 1)
+    return x, y, numbers[2].integer(1, width - x), numbers[3].integer(1, height - y)
+
+
+def _rectangle(corners: Value, width: int, height: int) -> Mask:
+    x, y, columns, rows = read_rectangle(corners, width, height)
     mask = np.zeros((height, width), bool)
-    mask[y : y + numbers[3].integer(1, height - y), x : x + numbers[2].integer(1, width - x)] = True
+    mask[y : y + rows, x : x + columns] = True
     return mask
 
 

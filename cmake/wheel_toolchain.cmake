@@ -1,0 +1,22 @@
+# pip builds against the conda environment of its Python, whether or not that is activated.
+cmake_path(GET Python_EXECUTABLE PARENT_PATH environment_programs)
+cmake_path(GET environment_programs PARENT_PATH environment)
+list(APPEND CMAKE_PREFIX_PATH ${environment})
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND EXISTS ${environment_programs}/g++)
+  set(CMAKE_CXX_COMPILER ${environment_programs}/g++)
+endif()
+
+# As the scripts do, it builds the CUDA device if there is a GPU, or if RESTIR_CUDA=1 asks for it.
+file(GLOB gpus /dev/nvidia[0-9]* /usr/lib/wsl/lib/libcuda.so)
+if("$ENV{RESTIR_CUDA}" STREQUAL "1" OR (gpus AND NOT "$ENV{RESTIR_CUDA}" STREQUAL "0"))
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ${environment_programs})
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(FATAL_ERROR "The CUDA device needs nvcc 13: add environment-cuda.yml to the environment, or set RESTIR_CUDA=0")
+  endif()
+  set(RESTIR_CUDA ON CACHE BOOL "" FORCE)
+  if(DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS})
+  endif()
+else()
+  set(RESTIR_CUDA OFF CACHE BOOL "" FORCE)
+endif()
