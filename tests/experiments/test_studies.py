@@ -120,6 +120,27 @@ def test_a_profile_needs_no_reference(study, tmp_path):
     assert restir.load_results(tmp_path / "a").rows == results.rows
 
 
+@pytest.mark.parametrize(
+    "sensor", [{"gate.center": 8, "gate.width": 2}, {"histogram": {"start": 4, "end": 14, "bins": 5}}]
+)
+def test_time_of_flight_goes_through_a_study(study, room, tmp_path, sensor):
+    study["scenes"][0]["settings"] = sensor
+    study |= {"methods": [{"integrator": "tof_path"}], "protocol": {"type": "offline", "spp": 2}, "metric": "nmse"}
+    restir.compare(study, tmp_path / "out")
+    results = restir.load_results(tmp_path / "out")
+    image = restir.render(room, integrator="tof_path", settings=sensor, spp=2, seed=1)
+    assert image.any() and np.array_equal(results.image("Room", "tof_path"), image)
+    assert restir.metrics(image, results.image("Room")).items() <= results.runs[0].items()
+    if "histogram" in sensor:
+        assert list(image.bin_edges) == list(results.image("Room").bin_edges) == [4, 6, 8, 10, 12, 14]
+        shown = restir.read(tmp_path / "out/figures/scene0-method0.png")
+        np.testing.assert_allclose(shown, restir.display(2 * image.sum(axis=2)), atol=0.501 / 255)
+
+    other = {"name": "Other", "integrator": "tof_path", "settings": {"direct_term": False}}
+    with pytest.raises(restir.InputError, match="direct_term False"):
+        restir.compare(study | {"methods": [*study["methods"], other]})
+
+
 def test_cheaper_methods_get_the_nearest_number_of_frames():
     assert [FrameCost(3, 2).frames_in(seconds) for seconds in (1, 3, 3.9, 4.1, 23)] == [1, 1, 1, 2, 11]
 

@@ -18,6 +18,8 @@ from .study import Study
 # Warming up and calibrating use a seed that neither the scored runs nor the references do.
 UNSCORED_SEED = 0xFFFF_FF00
 CALIBRATION_FRAMES = 7
+# Temporal reuse first runs in the second frame, and an automatic schedule tries its alternatives in the next four.
+WARM_UP_FRAMES = 6
 GENERAL_AOVS = {"depth", "normal", "albedo", "motion", "instance", "primitive", "material", "non_finite"}
 
 
@@ -109,7 +111,7 @@ class Workbench:
                     stage, entry.scene, entry.methods[method], self.study.protocol.realtime, None
                 )
                 renderer.reset(UNSCORED_SEED, 0)
-                for _ in range(2):  # The passes of temporal reuse first run in the second frame.
+                for _ in range(WARM_UP_FRAMES):
                     self._render(renderer, entry.times[0], Budget(1, 0), anew=True)
             self._renderers[method] = renderer
         return self._renderers[method]
