@@ -55,15 +55,18 @@ def picture(values: ArrayLike, job: Mapping[str, Any] | None = None, frames: Seq
         if frames is not None:
             result.times = job["start"] + np.array(frames) / job["fps"]
         if result.ndim == (4 if frames is None else 5):
-            settings = job["settings"]
-            result.bin_edges = np.linspace(settings["histogram.start"], settings["histogram.end"], result.shape[-2] + 1)
+            result.bin_edges = bin_edges(job["settings"])
     return result
 
 
+def bin_edges(settings: Mapping[str, Any]) -> NDArray[np.float64]:
+    """Of the histogram that an integrator's resolved settings ask for."""
+    return np.linspace(settings["histogram.start"], settings["histogram.end"], settings["histogram.bins"] + 1)
+
+
 def bin_width(settings: Mapping[str, Any]) -> float:
-    """Of the histogram that an integrator's resolved settings ask for; 1 without one."""
-    count = settings.get("histogram.bins")
-    return float(settings["histogram.end"] - settings["histogram.start"]) / count if count else 1
+    """Of that histogram; 1 without one."""
+    return float(np.diff(bin_edges(settings))[0]) if settings.get("histogram.bins") else 1
 
 
 def without_bins(image: Image, width: float = 1) -> Image:

@@ -112,6 +112,19 @@ def test_reservoirs_read_as_records(room, integrator, field):
         _ = restir.Renderer(renderer.scene).reservoirs
 
 
+def test_a_histogram_reads_back_with_its_times_and_edges(room, tmp_path):
+    keys = {"integrator": "tof_restir", "settings": {"histogram": {"start": 4, "end": 14, "bins": 5}}}
+    rendered = restir.render(room, frames=2, fps=2, output=tmp_path / "out.exr", **keys)
+    read = restir.read(tmp_path / "out.####.exr")
+    assert read.shape == (2, 16, 24, 5, 3) and np.array_equal(read, rendered) and read._repr_png_()
+    assert (list(read.times), list(read.bin_edges)) == ([0, 0.5], [4, 6, 8, 10, 12, 14])
+    renderer = restir.Renderer(restir.load(room), **keys)
+    renderer.step()
+    assert np.array_equal((renderer.reservoirs["weight"] > 0).any(axis=(0, 1)), renderer.image.any(axis=(0, 1, 3)))
+    with pytest.raises(restir.InputError, match="histogram"):
+        restir.render(room, denoise="oidn", **keys)
+
+
 def test_images_display_in_jupyter_and_stay_plain_arrays(room):
     image = restir.render(room, display={"exposure": 1})
     shown = np.asarray(PIL.Image.open(io.BytesIO(image._repr_png_())))

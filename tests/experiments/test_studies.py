@@ -4,6 +4,7 @@ import csv
 import json
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import restir
@@ -133,6 +134,8 @@ def test_time_of_flight_goes_through_a_study(study, room, tmp_path, sensor):
     assert restir.metrics(image, results.image("Room")).items() <= results.runs[0].items()
     if "histogram" in sensor:
         assert list(image.bin_edges) == list(results.image("Room").bin_edges) == [4, 6, 8, 10, 12, 14]
+        assert "Light in flight" in (tmp_path / "out/report.html").read_text()
+        assert PIL.Image.open(tmp_path / "out/figures/scene0-flight.gif").n_frames == 5
         shown = restir.read(tmp_path / "out/figures/scene0-method0.png")
         np.testing.assert_allclose(shown, restir.display(2 * image.sum(axis=2)), atol=0.501 / 255)
 

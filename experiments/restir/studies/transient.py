@@ -49,7 +49,7 @@ def response_figure(
     return figure
 
 
-def _caption(texts: Sequence[str], tile_width: int) -> NDArray[np.uint8]:
+def caption(texts: Sequence[str], tile_width: int) -> NDArray[np.uint8]:
     """A strip with each text over its tile."""
     figure = Figure((tile_width * len(texts), LABEL_HEIGHT), dpi=1, facecolor="black")
     for number, text in enumerate(texts):
@@ -74,14 +74,14 @@ def light_in_flight(
         display = {"exposure": float(np.clip(-np.log2(np.quantile(lit, 0.99)), -100, 100)) if lit.size else 0}
     bins, zoom = last.shape[2], math.ceil(NARROWEST_TILE / last.shape[1])
     tile_width, step = last.shape[1] * zoom, math.ceil(bins / MOST_FRAMES)
-    labels = _caption(list(histograms), tile_width)
+    labels = caption(list(histograms), tile_width)
     frames = []
     for first in range(0, bins, step):
         end = min(first + step, bins)
         tiles = [np.asarray(one)[:, :, first:end].mean(axis=2) for one in histograms.values()]
         shown = np.hstack([display_transform(tile, **display) for tile in tiles])
         pixels = np.rint(shown * 255).astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
-        length = _caption([f"length {(edges[first] + edges[end]) / 2:.5g}"], pixels.shape[1])
+        length = caption([f"length {(edges[first] + edges[end]) / 2:.5g}"], pixels.shape[1])
         picture = PIL.Image.fromarray(np.vstack([labels, pixels, length]))
         frames.append(picture.quantize(method=PIL.Image.Quantize.MAXCOVERAGE, dither=PIL.Image.Dither.NONE))
     file = io.BytesIO()

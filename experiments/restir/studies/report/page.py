@@ -7,7 +7,8 @@ from pathlib import Path
 import _restir
 import jinja2
 
-from ...arrays import png
+from ..._jobs import Image
+from ...arrays import bin_edges, png
 from .. import tables
 from ..bias import SPLIT_METRICS
 from ..regions import WHOLE_IMAGE
@@ -15,7 +16,8 @@ from ..results import Results
 from ..scoring import METRICS
 from ..style import Style
 from ..summary import Record
-from .drawing import COLOURS
+from ..transient import light_in_flight, response_figure
+from .drawing import COLOURS, drawing, encode
 from .figure import paper_figure
 from .maps import audit_layers, error_layers
 from .plots import convergence_plot, sweep_plots
@@ -47,11 +49,24 @@ class _Section:
         self.is_sequence = view.scene["job"].get("frames", 1) > 1
         video = side_by_side(view) if self.is_sequence else None
         self.video = self._write("sequence", {"webm": video}) if video else None
+        self.transient = self._transient() if view.settings.get("histogram.bins") else None
         self.figure, self.regions, self.sweeps = None, [], []
         if view.reference:
             self.figure = self._write("figure", paper_figure(view, style, ["png", "pdf"]))
             self.regions = [self._region(number, name) for number, name in enumerate(tables.by_region(view.rows[0]))]
             self.sweeps = [self._write(f"sweep{number}", plot) for number, plot in enumerate(sweep_plots(view))]
+
+    def _transient(self) -> Record:
+        view = self.view
+        # Two methods may not share a name, but one may be called "Reference".
+        histograms: dict[str, Image] = {}
+        for label, owner in view.owners:
+            histograms[label + " " * (label in histograms)] = view.images[owner["image"]]
+        edges = list(bin_edges(view.settings))
+        with drawing():
+            response = encode(response_figure(histograms, edges), ["svg", "pdf"])
+            flight = light_in_flight(histograms, edges)
+        return {"response": self._write("response", response), "flight": self._write("flight", {"gif": flight})}
 
     def _region(self, number: int, region: str) -> Record:
         assert self.view.reference is not None

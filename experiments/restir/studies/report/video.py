@@ -8,27 +8,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from ...arrays import shown, to_bytes
-from .drawing import drawing
+from ..transient import LABEL_HEIGHT, NARROWEST_TILE, caption
 from .view import SceneView
-
-LABEL_HEIGHT = 24
-NARROWEST_TILE = 256
-
-
-def _label(text: str, width: int) -> NDArray[np.uint8]:
-    with drawing():
-        figure = Figure((width, LABEL_HEIGHT), dpi=1, facecolor="black")
-        figure.text(
-            0.5, 0.45, text, color="white", ha="center", va="center", size=72 * min(14, 1.6 * width / max(len(text), 1))
-        )
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        return np.array(canvas.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]
 
 
 def side_by_side(view: SceneView) -> bytes | None:
@@ -42,7 +25,7 @@ def side_by_side(view: SceneView) -> bytes | None:
     canvas = np.zeros((math.ceil(len(owners) / columns) * height, columns * width, 3), np.uint8)
     tiles = [canvas[n // columns * height :, n % columns * width :][:height, :width] for n in range(len(owners))]
     for tile, (label, _) in zip(tiles, owners, strict=True):
-        tile[:LABEL_HEIGHT] = _label(label, width)
+        tile[:LABEL_HEIGHT] = caption([label], width)
 
     with tempfile.TemporaryDirectory() as folder:
         raw, video = Path(folder, "frames"), Path(folder, "video.webm")
