@@ -42,7 +42,7 @@ class Trial:
         }
         self.variables |= {"CMAKE_BUILD_PARALLEL_LEVEL": str(len(os.sched_getaffinity(0)))}
         for own in ("tmp", "elsewhere"):
-            (folder / own).mkdir()
+            (folder / own).mkdir(parents=True)
 
     def run(self, *command: object, folder: Path | None = None) -> str:
         words, place = list(map(str, command)), folder or self.folder / "elsewhere"
@@ -64,10 +64,12 @@ class Trial:
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, help="work in this new folder, and keep it")
+    options = parser.parse_args()
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), os.environ.get("CONDA_EXE"))
     with tempfile.TemporaryDirectory() as folder:
-        trial = Trial(Path(folder))
+        trial = Trial(options.folder.absolute() if options.folder else Path(folder))
         commit = trial.run("git", "rev-parse", "HEAD", folder=ROOT).strip()
         trial.run("git", "clone", "--quiet", "--no-checkout", ROOT, trial.clone)
         trial.run("git", "checkout", "--quiet", "-B", "trial", commit, folder=trial.clone)

@@ -44,7 +44,11 @@ public:
 
     Json statistics() const override { return resampler_.statistics(); }
     PixelTable reservoirs() const override {
-        return resampler_.table([](const GiDomain::Sample& /*sample*/, PixelTable& /*table*/) {});
+        return resampler_.table([](const GiSample& sample, PixelTable& table) {
+            table.put("anchor", sample.point.instance, sample.point.primitive);
+            table.put("anchor_uv", sample.point.uv.x, sample.point.uv.y);
+            table.put("radiance", sample.radiance.x, sample.radiance.y, sample.radiance.z);
+        });
     }
 
     std::vector<std::string> aov_names() const override { return resampler_.aov_names(); }

@@ -114,9 +114,7 @@ def test_the_page_holds_every_part_and_names_stay_text(page, folder):
     assert "not charged" in page.inner_text("body")
 
     page.evaluate("document.querySelector('video').play()")
-    video = page.evaluate(
-        "(({videoWidth, videoHeight, duration}) => [videoWidth, videoHeight, duration])(document.querySelector('video'))"
-    )
+    video = page.locator("video").evaluate("(video) => [video.videoWidth, video.videoHeight, video.duration]")
     assert video == pytest.approx([2 * 256, 2 * (160 + 24), 3 / 30], abs=0.002)
 
 

@@ -47,7 +47,8 @@ def test_bias_is_told_from_variance_region_by_region(score):
         assert scores["variance"]["mse"] == pytest.approx(0.04**2, rel=0.03)
     assert left["squared_bias"]["mse"] == pytest.approx(0.05**2, rel=0.03)
     assert abs(right["squared_bias"]["mse"]) < 0.01 * 0.05**2
-    assert 0.098 < left["mean_bias_interval"][0] < left["mean_bias"] < left["mean_bias_interval"][1] < 0.102
+    low, high = left["mean_bias_interval"]
+    assert low < 0.1 < high < low + 0.005  # The standard error is 0.0006.
     assert abs(right["mean_bias"]) < 0.002
     z = results.images[row["z_map"]]
     assert z[:, :24].mean() > 2.5
