@@ -119,7 +119,7 @@ def test_the_page_holds_every_part_and_names_stay_text(page, folder):
 
 
 def pdf_images(file):
-    """The pixels of each image in a PDF. Its streams are PNG data, or palette indices that are left out here."""
+    """The pixels of each image in a PDF. matplotlib stores them as PNG data, bottom row first."""
     images = []
     for head, stream in re.findall(
         rb"(?s)\d+ 0 obj\n(<<(?:(?!endobj).)*?>>)\nstream\n(.*?)\nendstream", file.read_bytes()
@@ -127,7 +127,7 @@ def pdf_images(file):
         if b"/Subtype /Image" in head and b"/ColorSpace /DeviceRGB" in head:
             width, height = (int(re.search(rb"/%b (\d+)" % key, head)[1]) for key in (b"Width", b"Height"))
             assert b"/FlateDecode" in head and zlib.decompress(stream)
-            images.append(np.asarray(PIL.Image.frombytes("RGB", (width, height), stream, "zip", "RGB")))
+            images.append(np.asarray(PIL.Image.frombytes("RGB", (width, height), stream, "zip", "RGB"))[::-1])
     return images
 
 

@@ -78,9 +78,13 @@ def paper_figure(view: SceneView, style: Style, extensions: Sequence[str], dpi: 
 
     line = 1.25 * style.font_size / 72
     fitting = min(1, cell / (0.6 * style.font_size / 72 * max(len(text) for lines in captions for text in lines)))
-    letters = max(4, int(cell / (0.58 * fitting * style.font_size / 72)))
-    titles = ["\n".join(textwrap.wrap(name, letters)) for name in names]
-    above = line * (0.3 + fitting * max(title.count("\n") + 1 for title in titles))
+
+    def wrapped(text: str, room: float, most_lines: int | None = None) -> str:
+        letters = max(4, int(room / (0.58 * fitting * style.font_size / 72)))
+        return "\n".join(textwrap.wrap(text, letters, max_lines=most_lines, placeholder="…"))
+
+    heading, titles = wrapped(view.scene["name"], image_width), [wrapped(name, cell) for name in names]
+    above = line * (0.3 + fitting * max(title.count("\n") + 1 for title in (heading, *titles)))
     band_height = above + cell * stack + gaps + (2 * fitting + 0.4) * line
 
     with drawing(style.font_size * fitting, style.font):
@@ -92,8 +96,10 @@ def paper_figure(view: SceneView, style: Style, extensions: Sequence[str], dpi: 
 
         # Of the last method, which is as a rule the paper's own.
         whole = _show(figure, images[-2], GAP, above, image_width, image_width / aspect)
-        write(GAP + image_width / 2, above - 0.15 * line, view.scene["name"], "bottom")
-        write(GAP + image_width / 2, above + image_width / aspect + 0.25 * line, names[-2], "top")
+        write(GAP + image_width / 2, above - 0.15 * line, heading, "bottom")
+        write(
+            GAP + image_width / 2, above + image_width / aspect + 0.25 * line, wrapped(names[-2], image_width, 2), "top"
+        )
         for inset, colour in zip(insets, INSET_COLOURS, strict=False):
             _outline(whole, inset, colour)
         best = min((row[style.metric] for row in rows if row[style.metric] is not None), default=math.nan)
