@@ -8,8 +8,11 @@ dependencies:
   - doctest
   - pytest
   - pillow
-  - scipy
+  - nbclient
+  - ipykernel
+  - ccache
   - pip
   - pip:
+      - playwright
       - mitsuba>=3.9,<3.10
       - mitransient>=1.3,<1.4
