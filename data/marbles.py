@@ -105,7 +105,9 @@ def fireflies(random: np.random.Generator) -> list[dict[str, Any]]:
         if number >= EARLY_FIREFLIES:
             emission["scale"] = {"keys": [[wakes, 0], [round(wakes + 0.5, 2), 1]]}
         pose = {"position": {"keys": path, "interpolation": "cubic"}}
-        objects.append({"type": "sphere", "radius": FIREFLY_RADIUS, "material": "firefly", "emission": emission, **pose})
+        objects.append(
+            {"type": "sphere", "radius": FIREFLY_RADIUS, "material": "firefly", "emission": emission, **pose}
+        )
     return objects
 
 
@@ -123,7 +125,11 @@ def marbles() -> dict[str, Any]:
     materials |= {f"glass_{i}": {"type": "dielectric", "absorption": tint} for i, tint in enumerate(TINTS)}
     materials |= {f"core_{i}": {"color": color} for i, color in enumerate(CORES)}
     return {
-        "camera": {"position": {"keys": [[0, [-0.5, 1.5, 3.7]], [12, [0.4, 1.35, 3.5]]]}, "target": [0, 0.3, 0], "fov": 35},
+        "camera": {
+            "position": {"keys": [[0, [-0.5, 1.5, 3.7]], [12, [0.4, 1.35, 3.5]]]},
+            "target": [0, 0.3, 0],
+            "fov": 35,
+        },
         "render": {"size": [1280, 720], "max_bounces": 8, "filter": "box"},
         "materials": materials,
         "meshes": {"vane": vane()},

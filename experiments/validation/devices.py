@@ -18,7 +18,12 @@ SCENE_SUFFIXES = {".pbrt", ".xml", ".gltf", ".glb"}
 
 def comparisons(scenes: Path | None) -> Iterator[tuple[Path, str, dict[str, Any]]]:
     """Each is (scene, integrator, job keys)."""
-    for integrator in restir.integrators():
+    for integrator, facts in restir.integrators().items():
+        if facts["integrand"] == "time_of_flight":
+            keys = {"size": [80, 64], "spp": 2, "runs": 96, "history": 2, "start": 1}
+            settings = {"gate.center": 10, "gate.width": 1, "walks": 8}
+            yield DATA / "time-of-flight/room.json", integrator, keys | {"settings": settings}
+            continue
         bounces = 6 if integrator == "path" else 1
         yield (
             DATA / "bias-room.json",

@@ -44,9 +44,9 @@ PANEL = {"type": "rectangle", "size": 0.8, "facing": [0, -1, 0], "emission": [4,
 PANEL |= {"position": {"keys": [[0.8, [0.2, 1.9, 0]], [1, [0, 1.9, 0]]]}}
 
 REUSE: dict[str, dict[str, Any]] = {
-    "spatial": {"preset": "offline", "spatial.passes": 2, "spatial.radius": 3},
+    "spatial": {"preset": "offline", "spatial.passes": 2},
     "temporal": {"preset": "realtime", "spatial.passes": 0},
-    "both": {"preset": "realtime", "spatial.passes": 1, "spatial.radius": 3},
+    "both": {"preset": "realtime", "spatial.neighbors": 3},
 }
 
 
@@ -120,7 +120,8 @@ def reference_of(subject: str, device: str, spp: int, size: tuple[int, int]) -> 
 
 def judge(case: Case, device: str = "cpu", tolerance: float = 0.01, size: tuple[int, int] = (20, 16)) -> BiasResult:
     """Adds runs while the result is inconclusive. A false alarm in any of the cases has a chance of 1%."""
-    reference = reference_of(case.subject, device, max(4, round(3 / tolerance**2 / (size[0] * size[1]))), size)
+    spp = max(round(3 / tolerance**2 / (size[0] * size[1])), 4 if device == "cpu" else 32)
+    reference = reference_of(case.subject, device, spp, size)
     stack = stack_of(case, RUNS, 0, device, 2, size)
     while True:
         blocks = (2, 2 * stack.shape[2] // size[0])

@@ -38,13 +38,6 @@ struct TimedDomain {
     RESTIR_HD Context context(Place place, Storage& /*storage*/) const { return place; }
     RESTIR_HD float fading(uint32_t /*slot*/) const { return 1; }
 
-    RESTIR_HD bool is_quick(const Sample& sample, Place /*from*/, Place /*to*/) const { return sample.depth == 0; }
-    template <class Rays>
-    RESTIR_HD Shifted<Sample> quick_shift(const Sample& /*sample*/, Place /*from*/, Place /*to*/,
-                                          Occlusion /*occlusion*/, Rays& /*rays*/) const {
-        return {};
-    }
-
     /// Visibility always counts. A path without an x stays in its slot, and fails even there.
     template <class Rays>
     RESTIR_HD Shifted<Sample> shift(const Sample& sample, Place from, Place to, Occlusion /*occlusion*/,

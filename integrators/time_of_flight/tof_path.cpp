@@ -7,7 +7,7 @@ namespace {
 
 class TimedPathTracer final : public Tracer {
 public:
-    explicit TimedPathTracer(Settings& settings) : Tracer(settings, Measurement(settings), 1, Connection::direct) {}
+    explicit TimedPathTracer(Settings& settings) : Tracer(settings, Measurement(settings), {1, Connection::direct}) {}
 
     void render(Device& device, const FrameState& frame) override {
         walk(device, "path", frame, begin_frame(device, frame), measurement_.at(frame.time), nullptr);

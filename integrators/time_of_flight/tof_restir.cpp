@@ -18,16 +18,17 @@ PointNames point_names(const Scene& scene) {
 
 class TimedRestir final : public Tracer {
 public:
-    explicit TimedRestir(Settings& settings)
-        : Tracer(settings, Measurement(settings), 16, Connection::mis), resampler_(settings) {
+    TimedRestir(Settings& settings, const Measurement& measurement, bool realtime)
+        : Tracer(settings, measurement, defaults(measurement.bins.count, realtime)), resampler_(settings) {
         const bool is_histogram = measurement_.bins.count > 0;
         widening_ = settings.number("gate.widening", 1, 1, 1000,
                                     "If over 1, the walks also gather candidates in a gate this many times as wide, "
                                     "and the shift shrinks them into the true one, under MIS with its own.");
         settings.needs("gate.widening", !is_histogram && is_bounded(measurement_.kernel),
                        "a gate whose kernel is bounded");
-        reach_ = settings.integer("histogram.reuse", 0, 0, 8,
-                                  "Each bin also takes the fresh candidates of this many bins on either side.");
+        reach_ = settings.integer("histogram.reuse", is_histogram && !realtime ? 1 : 0, 0, 8,
+                                  "Each bin also takes the fresh candidates of this many bins on either side. For a "
+                                  "histogram under `offline` the default is 1.");
         settings.needs("histogram.reuse", is_histogram, "'histogram.bins'");
 
         shifts_.shift = settings.choice(
@@ -103,6 +104,14 @@ public:
     }
 
 private:
+    /// Reuse costs the same for each bin however many walks there were, so a histogram needs many to pay for it. It
+    /// also wastes few of them, which leaves little for ellipsoids to win.
+    static Defaults defaults(int bins, bool realtime) {
+        const char* note = " For a histogram the default is 4 for each bin, or 1 under `realtime`, within 16 to 256.";
+        if (bins == 0) return {16, Connection::mis, note};
+        return {std::clamp(realtime ? bins : 4 * bins, 16, 256), Connection::direct, note};
+    }
+
     bool uses_newton() const { return shifts_.shift != Shift::no && shifts_.shift != Shift::radial; }
 
     Layers layers() const {
@@ -125,11 +134,15 @@ private:
 
 std::unique_ptr<Integrator> make_tof_restir(Settings& settings) {
     const Json offline{{"schedule", "auto"}, {"spatial.choice", "reciprocal"}, {"spatial.neighbors", 3}};
-    Json realtime = offline;
-    realtime["temporal.enabled"] = true;
+    const Json realtime{{"schedule", "auto"},
+                        {"spatial.choice", "reciprocal"},
+                        {"spatial.neighbors", 1},
+                        {"temporal.enabled", true},
+                        {"temporal.cap", 20}};
     settings.presets({{"offline", offline}, {"realtime", realtime}},
                      "`offline` renders independent frames, and `realtime` adds temporal reuse.");
-    return std::make_unique<tof::TimedRestir>(settings);
+    return std::make_unique<tof::TimedRestir>(settings, tof::Measurement(settings),
+                                              settings.resolved()["preset"] == "realtime");
 }
 
 }  // namespace restir

@@ -66,15 +66,17 @@ Interval Measurement::range() const {
     return all;
 }
 
-Tracer::Tracer(Settings& settings, const Measurement& measurement, int walks, Connection connection)
+Tracer::Tracer(Settings& settings, const Measurement& measurement, const Defaults& defaults)
     : measurement_(measurement) {
     options_.direct_term = measurement.direct_term;
-    options_.walks = settings.integer("walks", walks, 1, PathName::max_walks,
-                                      "Walks for each pixel in a frame. They share one camera ray.");
+    options_.walks = settings.integer(
+        "walks", defaults.walks, 1, PathName::max_walks,
+        std::string("Walks for each pixel in a frame. They share one camera ray.") + defaults.walks_note);
     options_.connection = settings.choice(
-        "connection", connection, {"direct", "ellipsoidal", "mis"},
+        "connection", defaults.connection, {"direct", "ellipsoidal", "mis"},
         "How a path gets its last vertex: from a BSDF ray, placed so that the path passes the gate, or both under the "
-        "balance heuristic. The kernels `cos` and `all` pass every path, and always connect directly.");
+        "balance heuristic. The kernels `cos` and `all` pass every path, and always connect directly. For a histogram "
+        "the default is `direct`.");
     options_.placed_bounces =
         settings.integer("ellipsoid.bounces", 4, 2, 1024, "Only paths of up to this many bounces get a placed vertex.");
     options_.placing_alpha =
@@ -125,16 +127,19 @@ std::string Tracer::why_black(Device& device, const FrameState& frame) {
     if (frame.scene.lights.finite_count + frame.scene.lights.laser_count == 0)
         return "nothing in the scene sends a pulse: add a laser, a point light or an emitting surface";
 
-    // The bounds come from a grid of camera rays that is the same at any size of image, and is given some slack.
-    constexpr int side = 128;
-    constexpr double slack = 0.02;
-    const Buffer<Interval> lengths(device, size_t(side) * side);
-    ReachPass pass{world, measurement_.direct_term, lengths.data()};
+    // The bounds come from a grid of camera rays, which is never coarse. The slack covers what lies between them.
+    constexpr int fewest_rays = 128;
+    constexpr double slack = 0.005;
+    ReachPass pass{world, measurement_.direct_term};
     CameraView& camera = pass.scene.camera;
-    camera.pixel_size = {camera.pixel_size.x * float(camera.width) / side,
-                         camera.pixel_size.y * float(camera.height) / side};
-    camera.width = camera.height = side;
-    launch(device, "reach", {side, side}, pass);
+    const int columns = std::max(camera.width, fewest_rays), rows = std::max(camera.height, fewest_rays);
+    camera.pixel_size = {camera.pixel_size.x * float(camera.width) / float(columns),
+                         camera.pixel_size.y * float(camera.height) / float(rows)};
+    camera.width = columns;
+    camera.height = rows;
+    const Buffer<Interval> lengths(device, size_t(columns) * rows);
+    pass.lengths = lengths.data();
+    launch(device, "reach", {uint32_t(columns), uint32_t(rows)}, pass);
     Interval reach{far_away, 0};
     for (const Interval one : lengths.download()) reach = {min(reach.low, one.low), max(reach.high, one.high)};
     if (reach.low >= far_away) {

@@ -31,8 +31,14 @@ public:
     std::string why_black(Device& device, const FrameState& frame) override;
 
 protected:
-    /// `walks` and `connection` are the defaults of those settings.
-    Tracer(Settings& settings, const Measurement& measurement, int walks, Connection connection);
+    /// Of the settings `walks` and `connection`.
+    struct Defaults {
+        int walks;
+        Connection connection;
+        const char* walks_note = "";
+    };
+
+    Tracer(Settings& settings, const Measurement& measurement, const Defaults& defaults);
 
     /// Finds the frame's beams. Those of the call before stay valid.
     World begin_frame(Device& device, const FrameState& frame);

@@ -15,6 +15,8 @@ INTEGRATORS = list(restir.integrators())
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 def test_bits_depend_on_the_seed_and_not_on_the_threads(integrator):
     keys = {"integrator": integrator, "size": [45, 37], "max_bounces": 4, "history": 2, "spp": 2, "start": 1}
+    if integrator.startswith("tof_"):
+        keys["settings"] = {"gate.center": 9, "gate.width": 6}
     one, three, other = (
         restir.render(ROOM, threads=threads, seed=seed, **keys) for threads, seed in ((1, 5), (3, 5), (1, 6))
     )
