@@ -23,7 +23,7 @@ INTEGRANDS = {
     "direct": "emission and direct light",
     "all": "all light, up to `max_bounces`",
     "point_caustics": "all light, up to `max_bounces`, and the caustics of point lights",
-    "time_of_flight": "light by the optical length of its path, up to `max_bounces` ([time of flight](time-of-flight.md))",
+    "time_of_flight": "light by its [time of flight](time-of-flight.md), up to `max_bounces`",
 }
 
 

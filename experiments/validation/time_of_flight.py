@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import restir
 from restir.testing import BiasResult, bias_test, render_stack
 
 ROOM = Path(__file__).parents[2] / "data/time-of-flight/room.json"
@@ -162,9 +161,8 @@ def main() -> int:
         for shift in SHIFTS:
             difference = schedule_difference(subject, shift, options.device, size)
             failures += difference > rounding
-            print(
-                f"{'pass' if difference <= rounding else 'FAIL'} {subject}, {shift}: one kernel and two differ by {difference:.2g}"
-            )
+            verdict = "pass" if difference <= rounding else "FAIL"
+            print(f"{verdict} {subject}, {shift}: one kernel and two differ by {difference:.2g}")
     return 1 if failures else 0
 
 

@@ -107,8 +107,10 @@ private:
     /// Reuse costs the same for each bin however many walks there were, so a histogram needs many to pay for it. It
     /// also wastes few of them, which leaves little for ellipsoids to win.
     static Defaults defaults(int bins, bool realtime) {
-        const char* note = " For a histogram the default is 4 for each bin, or 1 under `realtime`, within 16 to 256.";
-        if (bins == 0) return {16, Connection::mis, note};
+        const char* note =
+            " Under `realtime` the default is 8. For a histogram it is 4 for each bin, or 1 under "
+            "`realtime`, within 16 to 256.";
+        if (bins == 0) return {realtime ? 8 : 16, Connection::mis, note};
         return {std::clamp(realtime ? bins : 4 * bins, 16, 256), Connection::direct, note};
     }
 
@@ -133,7 +135,10 @@ private:
 }  // namespace tof
 
 std::unique_ptr<Integrator> make_tof_restir(Settings& settings) {
-    const Json offline{{"schedule", "auto"}, {"spatial.choice", "reciprocal"}, {"spatial.neighbors", 3}};
+    const Json offline{{"schedule", "auto"},
+                       {"shading", "control_variate"},
+                       {"spatial.choice", "reciprocal"},
+                       {"spatial.neighbors", 3}};
     const Json realtime{{"schedule", "auto"},
                         {"spatial.choice", "reciprocal"},
                         {"spatial.neighbors", 1},
