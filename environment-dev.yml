@@ -11,6 +11,7 @@ dependencies:
   - nbclient
   - ipykernel
   - ccache
+  - libllvm22 # for mitransient
   - pip
   - pip:
       - playwright

@@ -1,6 +1,9 @@
 """A point-lit Cornell box, rendered by us and by mitransient from the same text."""
 
-import importlib
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,26 +50,27 @@ def side_by_side(stack):
     return np.concatenate(list(np.moveaxis(np.asarray(stack), 3, 0)), axis=2)
 
 
-@pytest.fixture(scope="module")
-def mitsuba():
-    module = pytest.importorskip("mitsuba")
-    before = module.variant()
-    try:
-        module.set_variant("llvm_ad_rgb")
-    except ImportError as error:
-        pytest.skip(f"mitransient needs LLVM: {error}")
-    importlib.import_module("mitransient")
-    yield module
-    module.set_variant(before or "scalar_rgb")
+def their_stack(file):
+    """In a process of its own: mitransient needs the environment's LLVM, and an older one of the system's aborts."""
+    program = f"""
+import sys, mitsuba, numpy
+mitsuba.set_variant("llvm_ad_rgb")
+import mitransient
+scene = mitsuba.load_file(sys.argv[1])
+numpy.save(sys.argv[2], [numpy.array(mitsuba.render(scene, spp=128, seed=seed)[1]) for seed in range({RUNS})])
+"""
+    environment = os.environ | {"DRJIT_LIBLLVM_PATH": str(Path(sys.prefix, "lib/libLLVM-22.so"))}
+    subprocess.run([sys.executable, "-c", program, file, file.with_suffix(".npy")], env=environment, check=True)
+    return np.load(file.with_suffix(".npy")) / WIDTH
 
 
 @pytest.mark.parametrize("shapes", [BOX, [*BOX, SLAB]], ids=["plain", "glass slab"])
-def test_histograms_agree_with_mitransient(mitsuba, tmp_path, shapes):
+def test_histograms_agree_with_mitransient(tmp_path, shapes):
     film = f"""<integer name="temporal_bins" value="{BINS}"/><float name="start_opl" value="{START}"/>
         <float name="bin_width_opl" value="{WIDTH}"/>"""
     tracer = f'<integrator type="transient_path"><integer name="max_depth" value="{BOUNCES + 1}"/></integrator>'
-    scene = mitsuba.load_string(scene_text(shapes, "transient_hdr_film", film, tracer))
-    theirs = side_by_side([np.array(mitsuba.render(scene, spp=128, seed=seed)[1]) / WIDTH for seed in range(RUNS)])
+    (tmp_path / "theirs.xml").write_text(scene_text(shapes, "transient_hdr_film", film, tracer))
+    theirs = side_by_side(their_stack(tmp_path / "theirs.xml"))
 
     file = tmp_path / "box.xml"
     file.write_text(scene_text(shapes, "hdrfilm"))
@@ -74,5 +78,4 @@ def test_histograms_agree_with_mitransient(mitsuba, tmp_path, shapes):
     for integrator, spp in (("tof_path", 48), ("tof_restir", 8)):
         ours = render_stack(file, RUNS, integrator=integrator, settings=settings, spp=spp, max_bounces=BOUNCES)
         result = bias_test(side_by_side(ours), theirs, blocks=(1, BINS), alpha=0.0025)
-        print(integrator, result)
         assert result.passed, result
