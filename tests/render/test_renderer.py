@@ -111,6 +111,10 @@ def test_degenerate_scenes(room, integrator):
     for value, scenes in cases.items():
         for scene in scenes:
             renderer = restir.Renderer(restir.load(scene), integrator, size=(1, 3))
+            if integrator.startswith("tof_"):
+                with pytest.raises(restir.InputError, match=r"sends a pulse|no light can reach"):
+                    renderer.step()
+                continue
             renderer.step(frames=2)
             assert renderer.stats["non_finite"] == 0
             np.testing.assert_allclose(renderer.image, value)
