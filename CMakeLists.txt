@@ -65,7 +65,6 @@ target_precompile_headers(restir_core PRIVATE <Eigen/Geometry> <nlohmann/json.hp
 
 # Each source in shifts/ adds values of restir_pt's `shift`, through the function that its stem names.
 file(GLOB shift_sources CONFIGURE_DEPENDS integrators/restir_pt/shifts/*.cpp)
-list(FILTER shift_sources EXCLUDE REGEX "\\.kernel\\.cpp$")
 list(TRANSFORM shift_sources REPLACE "^.*/([^./]+)[^/]*$" "X(\\1)")
 list(JOIN shift_sources " " shift_files)
 file(CONFIGURE OUTPUT generated/shift_files.h CONTENT "#define RESTIR_SHIFT_FILES(X) ${shift_files}\n")

@@ -10,6 +10,7 @@
 #define RESTIR_LAUNCHER restir::launch
 /// For host code in a kernel source, which only the compilation for the CPU keeps.
 #define RESTIR_ONCE(...) __VA_ARGS__
+#define RESTIR_KEEPS_HOST_CODE
 #endif
 
 #define RESTIR_DEFINE_PASS(...) \

@@ -1,5 +1,5 @@
-// The passes of one type of shift. A new shift's .kernel.cpp file defines them all with RESTIR_DEFINE_SHIFT. Those of
-// the hybrid shift are spread over several files, which compile side by side.
+// The passes of one type of shift. A new shift's file defines them all, through new_shift.h. Those of the hybrid shift
+// are spread over several files, which compile side by side.
 #pragma once
 
 #include "core/device/define_pass.h"
