@@ -31,6 +31,8 @@ find_package(OpenImageIO REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
+# OpenImageIO asks for fmt as headers alone, which would compile all of it again in every source.
+set_target_properties(fmt::fmt-header-only PROPERTIES INTERFACE_COMPILE_DEFINITIONS "")
 
 # Flags and libraries that every target shares. Never -ffast-math: it removes the checks for non-finite values.
 add_library(restir_options INTERFACE)
@@ -57,7 +59,11 @@ target_link_libraries(restir_cpu_kernels PRIVATE restir_options)
 # Shading waits on chains of roots and divisions, which scheduling overlaps. Packing a Vec3 into a vector only stalls it.
 target_compile_options(restir_cpu_kernels PRIVATE -O3 -fno-stack-protector
                        "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-fno-tree-slp-vectorize>")
-set_source_files_properties(integrators/time_of_flight/tof_reuse.kernel.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+target_precompile_headers(restir_cpu_kernels PRIVATE <embree4/rtcore.h> <tbb/task_arena.h> <chrono> <cmath> <functional>
+                          <map> <memory> <span> <string> <vector>)
+# Its two schedules must round alike.
+set_source_files_properties(integrators/time_of_flight/tof_reuse.kernel.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(restir_core STATIC ${host_sources} $<TARGET_OBJECTS:restir_cpu_kernels>)
 target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared> ${CMAKE_DL_LIBS})

@@ -9,6 +9,7 @@
 
 namespace restir {
 
+class Archive;
 class Device;
 struct FrameState;
 
@@ -43,6 +44,10 @@ public:
 
     /// Adds one estimate to each pixel of `frame.film`.
     virtual void render(Device& device, const FrameState& frame) = 0;
+
+    /// Passes all that one frame leaves to the next through a checkpoint. Before it is restored, the integrator has
+    /// rendered a frame of the same scene time, so what derives from the scene and the settings alone is in place.
+    virtual void persist(Archive& /*archive*/) {}
 
     virtual std::vector<std::string> counter_names() const { return {}; }
     /// What it adds to the counters in the statistics, about the last frame.

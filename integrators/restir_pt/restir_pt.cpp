@@ -52,7 +52,7 @@ Json lin2026() {
 }  // namespace
 
 Json offline_path_reuse() {
-    return {{"trees", 8},
+    return {{"trees", 16},
             {"subpixel", true},
             {"reuse.specular", false},
             {"direct", "auto"},
@@ -60,7 +60,7 @@ Json offline_path_reuse() {
             {"schedule", "queue"},
             {"shading", "control_variate"},
             {"spatial.choice", "reciprocal"},
-            {"spatial.passes", 3},
+            {"spatial.passes", 4},
             {"spatial.neighbors", 3},
             {"spatial.radius", 3},
             {"similarity.normal", 45}};

@@ -108,10 +108,10 @@ private:
     /// also wastes few of them, which leaves little for ellipsoids to win.
     static Defaults defaults(int bins, bool realtime) {
         const char* note =
-            " Under `realtime` the default is 8. For a histogram it is 4 for each bin, or 2 under "
-            "`realtime`, within 16 to 256.";
+            " Under `realtime` the default is 8. For a histogram it is 8 for each bin, or 2 under "
+            "`realtime`, within 16 to 512.";
         if (bins == 0) return {realtime ? 8 : 16, Connection::mis, note};
-        return {std::clamp(realtime ? 2 * bins : 4 * bins, 16, 256), Connection::direct, note};
+        return {std::clamp(realtime ? 2 * bins : 8 * bins, 16, 512), Connection::direct, note};
     }
 
     bool uses_newton() const { return shifts_.shift != Shift::no && shifts_.shift != Shift::radial; }
@@ -138,7 +138,9 @@ std::unique_ptr<Integrator> make_tof_restir(Settings& settings) {
     const Json offline{{"schedule", "auto"},
                        {"shading", "control_variate"},
                        {"spatial.choice", "reciprocal"},
-                       {"spatial.neighbors", 3}};
+                       {"spatial.passes", 2},
+                       {"spatial.neighbors", 3},
+                       {"spatial.radius", 5}};
     const Json realtime{{"schedule", "auto"},
                         {"spatial.choice", "reciprocal"},
                         {"spatial.neighbors", 1},
