@@ -5,99 +5,18 @@
 
 #include <cstring>
 
+#include "cli/flags.h"
 #include "core/error.h"
 #include "core/image/image_file.h"
 #include "core/image/metrics.h"
-#include "core/progress_bar.h"
 #include "core/render/describe.h"
-#include "core/render/job_outputs.h"
-#include "core/render/job_runner.h"
+#include "core/render/job_setup.h"
 #include "integrators/registry.h"
 
 namespace restir::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-Json json_or_word(const std::string& text) {
-    const Json value = Json::parse(text, nullptr, false);
-    return value.is_discarded() ? Json(text) : value;
-}
-
-Json assignments(const std::vector<std::string>& texts, const char* flag, bool parse) {
-    Json object = Json::object();
-    for (const std::string& text : texts) {
-        const size_t equals = text.find('=');
-        if (equals == 0 || equals == std::string::npos) throw InputError("{} {}: expected NAME=VALUE", flag, text);
-        const std::string value = text.substr(equals + 1);
-        object[text.substr(0, equals)] = parse ? json_or_word(value) : Json(value);
-    }
-    return object;
-}
-
-/// JSON has no ".5", "+1" or "007", which people do type.
-Json number_or_word(const std::string& text) {
-    const Json value = json_or_word(text);
-    char* end = nullptr;
-    const double number = std::strtod(text.c_str(), &end);
-    return value.is_string() && !text.empty() && *end == 0 && std::isfinite(number) ? Json(number) : value;
-}
-
-Json size_of(const std::string& text) {
-    const size_t cross = text.find_first_of("xX");
-    if (cross == std::string::npos) throw InputError("--size {}: expected WxH, such as 1280x720", text);
-    return {number_or_word(text.substr(0, cross)), number_or_word(text.substr(cross + 1))};
-}
-
-void apply_flags(Job& job, const Flags& flags) {
-    Json keys = Json::object();
-    for (const auto& [key, texts] : flags) {
-        if (key == "output" || key == "aov") {
-            keys[key] = texts;
-        } else if (key == "settings") {
-            keys[key] = assignments(texts, "--set", true);
-        } else if (key == "defines") {
-            keys[key] = assignments(texts, "-D", false);
-        } else if (key == "size") {
-            keys[key] = size_of(texts.back());
-        } else if (key == "stats") {
-            keys[key] = texts.back();
-        } else if (key == "exposure" || key == "tonemap" || key == "bloom") {
-            keys["display"][key] = number_or_word(texts.back());
-        } else {
-            keys[key] = number_or_word(texts.back());
-        }
-    }
-    job.apply(keys, {.file = "command line"});
-}
-
-Job job_of(const std::string& input, const Flags& flags) {
-    Job job = read_job(input);
-    apply_flags(job, flags);
-    return job;
-}
-
-void render_one(const Job& job) {
-    JobRunner runner(job, make_integrator);
-    for (const std::string& remark : scene_remarks(runner.scene())) fmt::print(stderr, "{}\n", remark);
-    ProgressBar bar;
-    const auto progress = [&](const std::string& task, double share) {
-        if (!job.quiet) bar.update(task, share);
-    };
-    runner.run(progress, [&](int number, const Image& image, const Json& stats) {
-        bar.clear();
-        if (stats.at("non_finite") != 0) {
-            fmt::print(stderr, "warning: {} samples were not finite\n", json_text(stats.at("non_finite")));
-        }
-        if (job.quiet) return;
-        std::vector<std::string> files;
-        files.reserve(job.outputs.size());
-        for (const fs::path& output : job.outputs) files.push_back(image_path(job, output, number).string());
-        fmt::print(stderr, "{}: {}x{}, {}{}, {} spp in {:.2f} s\n", fmt::join(files, ", "), image.width, image.height,
-                   job.integrator, stats.value("biased", false) ? " (biased)" : "", stats.value("frames", int64_t(0)),
-                   stats.value("render_seconds", 0.0));
-    });
-}
 
 /// For people: strings without quotes, and numbers to six figures.
 std::string plain(const Json& value) {
@@ -129,16 +48,6 @@ void print_settings(const Json& integrator) {
 }
 
 }  // namespace
-
-void render(const std::vector<std::string>& inputs, const Flags& flags) {
-    std::vector<Job> jobs;
-    for (const std::string& input : inputs) {
-        Job& job = jobs.emplace_back(job_of(input, flags));
-        if (job.outputs.empty()) job.outputs = {job.source().filename().replace_extension(".exr")};
-    }
-    check_batch(jobs, make_integrator);
-    for (const Job& job : jobs) render_one(job);
-}
 
 void info(const std::string& input, const Flags& flags, bool json) {
     const Scene scene = load_job_scene(job_of(input, flags));

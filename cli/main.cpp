@@ -1,6 +1,7 @@
 // The arguments of `restir`. Values stay text here: jobs check them, so flags and job files get the same messages.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -36,6 +37,7 @@ constexpr Flag render_flags[] = {
     {"--seed", "seed", "N", "Different seeds give independent images (default: 0)"},
     {"--aov", "aov", "NAME", "A layer to add to .exr outputs, such as depth, normal, albedo or motion", true},
     {"--stats", "stats", "FILE.json", "Write the statistics"},
+    {"--checkpoint", "checkpoint", "SECONDS", "Between the checkpoints that a rerun goes on from, or 0 (default: 60)"},
 };
 constexpr Flag run_flags[] = {
     {"--device", "device", "cpu|cuda[:N]", "Where to render (default: cpu)"},
@@ -150,10 +152,11 @@ int run(int argc, char** argv) {
 }  // namespace restir::cli
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // A write past a limit on file size then fails with a message.
     try {
         return restir::cli::run(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "restir: %s\n", error.what());
+        std::fprintf(stderr, "restir: %s\n", restir::cause_of(error).c_str());
         return dynamic_cast<const restir::InputError*>(&error) ? 2 : 1;
     }
 }

@@ -6,6 +6,10 @@
 
 namespace restir {
 
+std::string cause_of(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+}
+
 std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string>& valid) {
     // Escaped, so that a line break in a name cannot split the message.
     const auto shown = [](std::string_view text) { return OIIO::Strutil::escape_chars(text.substr(0, 200)); };

@@ -17,6 +17,9 @@ public:
         : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// Its message, in words that a user can act on.
+std::string cause_of(const std::exception& error);
+
 /// "unknown <what> 'name'; did you mean 'nearest'?", the nearest being by edit distance.
 std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string>& valid);
 

@@ -66,6 +66,7 @@ void write_exr(const fs::path& file, const Picture& picture) {
     for (const Layer& layer : picture.layers) add(layer.name, layer.image);
     spec.attribute("compression", "zip");
     if (!picture.job.empty()) spec.attribute("restir:job", picture.job);
+    if (picture.partial_frames > 0) spec.attribute("restir:partial", int(picture.partial_frames));
     encode_and_write(file, spec, values);
 }
 

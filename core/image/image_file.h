@@ -32,6 +32,7 @@ struct Picture {
     Display display;            ///< PNG and JPG
     std::vector<Layer> layers;  ///< EXR
     std::string job;            ///< EXR: the header's attribute "restir:job"
+    int64_t partial_frames = 0;  ///< EXR: if positive, the attribute "restir:partial"
 };
 
 /// The same picture always gives the same bytes, and the file appears atomically.

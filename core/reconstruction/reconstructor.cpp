@@ -104,6 +104,10 @@ void Reconstructor::filter_over_time() {
     }
 }
 
+void Reconstructor::persist(Archive& archive) {
+    if (keeps_history()) archive.pass(has_run_, has_history_, guides_, previous_guides_, history_, previous_history_);
+}
+
 Image Reconstructor::image() const {
     Image image(fine_.width, fine_.height);
     device_.copy(image.values.data(), image_.data(), image_.size() * sizeof(Rgb));

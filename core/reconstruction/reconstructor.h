@@ -6,6 +6,7 @@
 #include "core/reconstruction/oidn.h"
 #include "core/reconstruction/options.h"
 #include "core/reconstruction/temporal_passes.h"
+#include "core/render/archive.h"
 
 namespace restir::reconstruction {
 
@@ -19,6 +20,7 @@ public:
     /// Reconstructs the image from the `frames` frames on its film. It may run again once there are more. Light is
     /// looked for over `bounces` specular bounces, or not at all if that is negative.
     void run(int64_t frames, int bounces);
+    void persist(Archive& archive);
     Image image() const;
     /// An AOV of the integrator at the finished size, each pixel repeated.
     Image enlarged(const Image& coarse) const;

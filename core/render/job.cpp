@@ -133,6 +133,7 @@ void apply_outputs(Job& job, JsonObject& keys) {
     if (const auto value = keys.find("stats")) job.stats = file_name(*value);
     if (const auto value = keys.find("display")) apply_display(job.display, *value);
     if (const auto value = keys.find("quiet")) job.quiet = value->boolean();
+    if (const auto value = keys.find("checkpoint")) job.checkpoint_seconds = value->number(0);
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ struct Job {
     std::filesystem::path stats;
     Display display;
     bool quiet = false;
+    double checkpoint_seconds = 60;  ///< 0 for none
 
     /// Overrides the keys that `keys` holds. `settings`, `defines`, `camera` and `display` are overridden field by
     /// field, and `spp` and `time` replace each other. Throws InputError.

@@ -24,12 +24,19 @@ fs::path image_path(const Job& job, const fs::path& output, int image) {
     return numbered(fs::path(output).replace_extension(".####" + output.extension().string()), image);
 }
 
+fs::path partial_path(const fs::path& output) {
+    return fs::path(output).replace_extension(".partial" + output.extension().string());
+}
+
 bool numbers_its_stats(const Job& job) { return job.frames && numbered(job.stats, 0) != job.stats; }
 
 std::vector<fs::path> output_files(const Job& job) {
     std::vector<fs::path> files;
     for (int image = 0; image < job.frames.value_or(1); ++image) {
-        for (const fs::path& output : job.outputs) files.push_back(image_path(job, output, image));
+        for (const fs::path& output : job.outputs) {
+            files.push_back(image_path(job, output, image));
+            files.push_back(partial_path(files.back()));
+        }
         if (numbers_its_stats(job)) files.push_back(numbered(job.stats, image));
     }
     if (!job.stats.empty() && !numbers_its_stats(job)) files.push_back(job.stats);

@@ -22,4 +22,7 @@ std::vector<std::filesystem::path> output_files(const Job& job);
 /// Throws InputError unless every one of `outputs` can be written, is named once, and is none of `inputs`.
 void check_outputs(std::span<const std::filesystem::path> outputs, std::span<const std::filesystem::path> inputs);
 
+/// Where an image goes if its render is stopped: out.partial.exr.
+std::filesystem::path partial_path(const std::filesystem::path& output);
+
 }  // namespace restir

@@ -1,11 +1,14 @@
 #include "core/render/job_runner.h"
 
+#include <OpenImageIO/timer.h>
+
 #include <algorithm>
-#include <chrono>
 
 #include "core/atomic_file.h"
+#include "core/digest.h"
 #include "core/error.h"
 #include "core/image/image_file.h"
+#include "core/render/checkpoint.h"
 #include "core/render/describe.h"
 #include "core/render/integrator.h"
 #include "core/render/job_outputs.h"
@@ -47,95 +50,211 @@ Json sequence_stats(const Json& images) {
     return total;
 }
 
+/// One pass through a job, which a checkpoint can take up at any frame.
+class Run {
+public:
+    Run(const Job& job, const JobScene& scene, Renderer& renderer, const JobListener& listener)
+        : job_(job),
+          scene_(scene),
+          renderer_(renderer),
+          listener_(listener),
+          resolved_(resolved_job(job, *scene.scene, renderer.integrator())) {
+        if (job.outputs.empty() || job.checkpoint_seconds == 0 || !scene.digest) return;
+        Json identity = resolved_;
+        if (identity["scene"].is_string()) identity.erase("scene");  // The files count, wherever they now lie.
+        identity["output"] = job.outputs.front().filename().string();
+        checkpoint_.emplace(job.outputs.front(), identity, *scene.digest);
+    }
+
+    Json finish() {
+        const int count = job_.frames.value_or(1);
+        if (checkpoint_ && fs::exists(checkpoint_->file())) resume();
+        if (const int left = job_.history - renderer_.stats().value("history_frames", 0); left > 0) {
+            renderer_.warm(left, job_.start, job_.fps,
+                           [&](double share) { between_frames("history", 1 - (1 - share) * left / job_.history); });
+        }
+        while (number() < count) {
+            renderer_.render(job_.time_of(number()), budget_left(), [&](double share) {
+                if (share < 1) between_frames("rendering", (number() + share) / count);
+            });
+            finish_image();
+            renderer_.clear();
+            if (number() < count) between_frames("rendering", double(number()) / count);
+        }
+        Json stats = job_.frames ? sequence_stats(finished_) : finished_.front();
+        stats["job"] = resolved_;
+        if (!job_.stats.empty() && !numbers_its_stats(job_)) write_atomically(job_.stats, json_text(stats, 2) + '\n');
+        std::error_code ignored;
+        if (checkpoint_) fs::remove(checkpoint_->file(), ignored);
+        return stats;
+    }
+
+private:
+    int number() const { return int(finished_.size()); }
+
+    std::vector<fs::path> files_of(int image) const {
+        std::vector<fs::path> files;
+        for (const fs::path& output : job_.outputs) files.push_back(image_path(job_, output, image));
+        return files;
+    }
+
+    Budget budget_left() const {
+        const Budget whole = job_budget(job_, *scene_.scene);
+        const Json done = renderer_.stats();
+        if (whole.frames > 0) return {.frames = whole.frames - done.value("frames", int64_t(0))};
+        return {.seconds = whole.seconds - done.value("render_seconds", 0.0)};
+    }
+
+    void write(const std::vector<fs::path>& files, Picture picture) {
+        if (files.empty()) return;
+        picture.display = job_.display;
+        picture.job = json_text(resolved_);
+        for (const std::string& name : job_.aovs) picture.layers.push_back({name, renderer_.aov(name)});
+        for (const fs::path& file : files) write_picture(file, picture);
+    }
+
+    void finish_image() {
+        Json stats = renderer_.stats();
+        stats["load_seconds"] = stats.value("load_seconds", 0.0) + scene_.load_seconds;
+        stats["scene_time"] = job_.time_of(number());
+        stats["notes"] = scene_.scene->notes;
+        const Image image = renderer_.image();
+        const std::vector<fs::path> files = files_of(number());
+        write(files, {.image = image});
+        if (checkpoint_ && job_.frames) written_ = digest_files(files, written_);
+        std::error_code ignored;
+        for (const fs::path& file : files) {
+            if (has_partial_) fs::remove(partial_path(file), ignored);
+        }
+        has_partial_ = false;
+
+        finished_.push_back(stats);
+        if (numbers_its_stats(job_)) {
+            stats["job"] = resolved_;
+            write_atomically(numbered(job_.stats, number() - 1), json_text(stats, 2) + '\n');
+        }
+        listener_.image(number() - 1, image, stats);
+    }
+
+    void between_frames(const char* task, double share) {
+        // However slow the disk, checkpoints take no more than this share of the time.
+        constexpr double most_share = 0.02;
+        try {
+            listener_.progress(task, share);
+        } catch (...) {
+            stop();
+            throw;
+        }
+        if (!checkpoint_ || since_saving_() < std::max(job_.checkpoint_seconds, saving_seconds_ / most_share)) return;
+        const double before = since_saving_();
+        save();
+        saving_seconds_ = since_saving_() - before;
+        since_saving_.reset();
+        since_saving_.start();
+    }
+
+    /// A checkpoint that cannot be written is no reason to give up the render.
+    bool save() {
+        try {
+            const Json position{{"finished", finished_}, {"written", written_}, {"has_partial", has_partial_}};
+            checkpoint_->write({position, renderer_.save()});
+            return true;
+        } catch (const std::runtime_error& error) {
+            listener_.tell(fmt::format("warning: no checkpoint: {}", error.what()));
+            return false;
+        }
+    }
+
+    void stop() {
+        const auto frames = renderer_.stats().value("frames", int64_t(0));
+        has_partial_ |= frames > 0;
+        if (checkpoint_ && save())
+            listener_.tell(fmt::format("{}: the same command goes on from here", checkpoint_->file().string()));
+        if (frames == 0 || job_.outputs.empty()) return;
+        renderer_.finish();
+        std::vector<fs::path> files = files_of(number());
+        std::ranges::transform(files, files.begin(), partial_path);
+        write(files, {.image = renderer_.image(), .partial_frames = frames});
+        listener_.tell(fmt::format("{}: partial, {} spp", files.front().string(), frames));
+    }
+
+    void resume() {
+        const std::string name = checkpoint_->file().string();
+        try {
+            const auto [position, state] = checkpoint_->read();
+            uint64_t written = 0;
+            for (size_t image = 0; image < position.at("finished").size(); ++image)
+                written = digest_files(files_of(int(image)), written);
+            if (written != position.at("written")) throw Checkpoint::Unusable("the images before it have changed");
+            renderer_.restore(state);
+            finished_ = position.at("finished");
+            written_ = written;
+            has_partial_ = position.at("has_partial");
+            listener_.tell(fmt::format("note: {}: resuming", name));
+        } catch (const Checkpoint::Unusable& cause) {
+            listener_.tell(fmt::format("note: {}: {}; starting anew", name, cause.what()));
+        }
+    }
+
+    const Job& job_;
+    const JobScene& scene_;
+    Renderer& renderer_;
+    const JobListener& listener_;
+    const Json resolved_;
+    std::optional<Checkpoint> checkpoint_;
+    OIIO::Timer since_saving_;
+    double saving_seconds_ = 0;
+
+    Json finished_ = Json::array();  ///< the statistics of each image
+    uint64_t written_ = 0;           ///< the digest of their files
+    bool has_partial_ = false;       ///< of the next one
+};
+
 }  // namespace
 
-JobRunner::JobRunner(Job job, IntegratorFactory factory, const Scene* scene) : job_(std::move(job)) {
-    auto integrator = job_integrator(job_, factory, job_.realtime());
-    if (!writes_exr(job_) && !job_.aovs.empty()) {
-        throw InputError("aov '{}': AOVs are written as layers of an .exr file, and no output is one", job_.aovs[0]);
+void check_job(const Job& job, IntegratorFactory factory) {
+    const std::vector<std::string> known = aov_names(*job_integrator(job, factory, job.realtime()));
+    if (!writes_exr(job) && !job.aovs.empty()) {
+        throw InputError("aov '{}': AOVs are written as layers of an .exr file, and no output is one", job.aovs[0]);
     }
-    const std::vector<fs::path> outputs = output_files(job_);
-    check_outputs(outputs, std::array{job_.file, job_.scene_file});
-    check_device(job_.device);
-
-    const auto began = std::chrono::steady_clock::now();
-    scene_ = std::make_shared<Scene>(scene ? *scene : load_job_scene(job_));
-    if (scene) edit_scene(*scene_, job_);
-    import_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-    check_outputs(outputs, inputs());
-    const RenderOptions options = job_options(job_, *scene_);
-    for (int image = -job_.history; image < job_.frames.value_or(1); ++image) {
-        scene_->camera_to_world(scene_->camera, job_.time_of(image));  // Throws if the camera has no direction then.
-    }
-
-    renderer_ =
-        std::make_unique<Renderer>(make_stage(scene_, job_.device, job_.threads), std::move(integrator), options);
-    const std::vector<std::string> known = renderer_->aov_names();
-    for (const std::string& name : job_.aovs) {
+    for (const std::string& name : job.aovs) {
         if (std::ranges::find(known, name) == known.end()) throw InputError("{}", unknown_name("AOV", name, known));
     }
+    check_outputs(output_files(job), std::array{job.file, job.scene_file});
+    check_device(job.device);
+}
+
+void check_job_scene(const Job& job, const Scene& scene) {
+    check_outputs(output_files(job), scene.files);
+    job_options(job, scene);
+    for (int image = -job.history; image < job.frames.value_or(1); ++image) {
+        scene.camera_to_world(scene.camera, job.time_of(image));  // Throws if the camera has no direction then.
+    }
+}
+
+JobRunner::JobRunner(Job job, IntegratorFactory factory, SceneShelf& shelf, const Scene* scene) : job_(std::move(job)) {
+    check_job(job_, factory);
+    if (scene != nullptr) {
+        const auto copy = std::make_shared<Scene>(*scene);
+        edit_scene(*copy, job_);
+        scene_ = {copy};
+    } else {
+        scene_ = shelf.scene(job_);
+    }
+    check_job_scene(job_, *scene_.scene);
+    const auto stage = scene != nullptr ? make_stage(scene_.scene, job_.device, job_.threads) : shelf.stage(job_, scene_);
+    renderer_ = std::make_unique<Renderer>(stage, job_integrator(job_, factory, job_.realtime()),
+                                           job_options(job_, *scene_.scene));
     std::vector<double> times;
     for (int image = 0; image < job_.frames.value_or(1); ++image) times.push_back(job_.time_of(image));
     renderer_->check(times);
 }
 
-Json JobRunner::run(const TaskProgress& progress, const ImageHandler& handler) {
-    const int count = job_.frames.value_or(1);
-    const Json resolved = resolved_job(job_, *scene_, renderer_->integrator());
-    const std::string history = "history", rendering = "rendering";
-    if (job_.history > 0) {
-        renderer_->warm(job_.history, job_.start, job_.fps, [&](double share) { progress(history, share); });
-    }
-    Json images = Json::array();
-    for (int number = 0; number < count; ++number) {
-        if (number > 0) renderer_->clear();
-        renderer_->render(job_.time_of(number), job_budget(job_, *scene_),
-                          [&](double share) { progress(rendering, (number + share) / count); });
-        Json stats = renderer_->stats();
-        stats["load_seconds"] = stats.value("load_seconds", 0.0) + import_seconds_;
-        stats["scene_time"] = job_.time_of(number);
-        stats["notes"] = scene_->notes;
-        images.push_back(stats);
-
-        const Image image = renderer_->image();
-        write_image(number, image, resolved);
-        if (numbers_its_stats(job_)) {
-            stats["job"] = resolved;
-            write_atomically(numbered(job_.stats, number), json_text(stats, 2) + '\n');
-        }
-        handler(number, image, stats);
-    }
-    Json stats = job_.frames ? sequence_stats(images) : images.front();
-    stats["job"] = resolved;
-    if (!job_.stats.empty() && !numbers_its_stats(job_)) write_atomically(job_.stats, json_text(stats, 2) + '\n');
-    return stats;
-}
-
-void JobRunner::write_image(int number, const Image& image, const Json& resolved) {
-    if (job_.outputs.empty()) return;
-    Picture picture{.image = image, .display = job_.display, .job = json_text(resolved)};
-    for (const std::string& name : job_.aovs) picture.layers.push_back({name, renderer_->aov(name)});
-    for (const fs::path& output : job_.outputs) write_picture(image_path(job_, output, number), picture);
-}
+Json JobRunner::run(const JobListener& listener) { return Run(job_, scene_, *renderer_, listener).finish(); }
 
 void JobRunner::reseed(uint64_t seed) {
     job_.seed = seed;
     renderer_->reset(seed);
-}
-
-std::vector<fs::path> JobRunner::inputs() const {
-    std::vector<fs::path> files = scene_->files;
-    files.push_back(job_.file);
-    return files;
-}
-
-void check_batch(const std::vector<Job>& jobs, IntegratorFactory factory) {
-    if (jobs.size() < 2) return;  // A lone job's runner makes the same checks.
-    std::vector<fs::path> outputs, inputs;
-    for (const Job& job : jobs) std::ranges::move(output_files(job), std::back_inserter(outputs));
-    check_outputs(outputs, inputs);
-    for (const Job& job : jobs) std::ranges::move(JobRunner(job, factory).inputs(), std::back_inserter(inputs));
-    check_outputs(outputs, inputs);
 }
 
 }  // namespace restir

@@ -18,12 +18,18 @@ std::unique_ptr<Integrator> job_integrator(const Job& job, IntegratorFactory fac
     }
 }
 
-Scene load_job_scene(const Job& job) {
+bool wants_default_sky(const Job& job) { return job.keep_lights && job.lights.empty(); }
+
+Scene import_job_scene(const Job& job) {
     ImportOptions options = job.import;
-    options.default_sky = job.keep_lights && job.lights.empty();
+    options.default_sky = wants_default_sky(job);
     if (!job.inline_scene && job.scene_file.empty()) throw InputError("the job has no 'scene'");
-    Scene scene = job.inline_scene ? scene_from_json(job.inline_scene->value, job.inline_scene->place, options)
-                                   : load_scene(job.scene_file, options);
+    return job.inline_scene ? scene_from_json(job.inline_scene->value, job.inline_scene->place, options)
+                            : load_scene(job.scene_file, options);
+}
+
+Scene load_job_scene(const Job& job) {
+    Scene scene = import_job_scene(job);
     edit_scene(scene, job);
     return scene;
 }

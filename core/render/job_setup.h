@@ -21,4 +21,9 @@ Budget job_budget(const Job& job, const Scene& scene);
 /// names of outputs and the number of threads.
 Json resolved_job(const Job& job, const Scene& scene, const Integrator& integrator);
 
+/// Whether a glTF or OBJ file without lights gets a sky.
+bool wants_default_sky(const Job& job);
+/// The scene before `edit_scene`.
+Scene import_job_scene(const Job& job);
+
 }  // namespace restir

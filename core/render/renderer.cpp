@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/reconstruction/reconstructor.h"
 #include "core/render/aov_pass.h"
+#include "core/render/archive.h"
 #include "core/render/describe.h"
 #include "core/render/integrator.h"
 #include "core/render/timeline.h"
@@ -56,6 +57,14 @@ struct Totals {
     double update_seconds = 0;  ///< the part that brought the scene to its time
     uint64_t rays = 0;
     std::map<std::string, double> pass_seconds;
+
+    void persist(Archive& archive) { archive.pass(frames, seconds, update_seconds, rays, pass_seconds); }
+};
+
+/// Where the last frame's image began.
+struct ImageStart {
+    std::optional<double> time, time_before;
+    uint32_t frame = 0;
 };
 
 }  // namespace
@@ -73,6 +82,7 @@ struct Renderer::State {
     bool checked = false;
     std::unique_ptr<Reconstructor> reconstructor;
     Totals reconstruction;  ///< the last one, which may be of an earlier image
+    ImageStart start;
 
     Device& device() const { return *stage->device; }
 
@@ -92,6 +102,7 @@ struct Renderer::State {
     void render_frame() {
         refuse_lasers();
         FrameState frame = timeline.next_frame();
+        if (image.frames == 0) start = {frame.time, start.time, next_frame};
         frame.seed = mix_seed(options.seed, next_frame++);
         frame.max_bounces = options.max_bounces;
         frame.film = {sums.data(), counts.data(), faults.data(), uint32_t(integrator->bins().cells())};
@@ -106,6 +117,28 @@ struct Renderer::State {
         if (integrator->integrand() == Integrand::time_of_flight) return reconstructor->run(frames, -1);
         const bool direct = integrator->integrand() == Integrand::direct;
         reconstructor->run(frames, direct ? std::min(options.max_bounces, 1) : options.max_bounces);
+    }
+
+    /// Renders two frames again, for the views and tables that they leave behind.
+    void revisit(ImageStart place) {
+        timeline.forget();
+        empty_image();
+        for (const std::optional<double>& time : {place.time_before, place.time}) {
+            if (!time) continue;
+            if (!timeline.shows(*time)) timeline.move_to(*time);
+            next_frame = place.frame;
+            render_frame();
+        }
+        start = place;
+    }
+
+    void persist(Archive& archive) {
+        archive.pass(start);
+        if (archive.restores()) revisit(start);
+        archive.pass(next_frame, sums, counts, faults);
+        for (Totals* totals : {&image, &history, &reconstruction}) totals->persist(archive);
+        integrator->persist(archive);
+        if (reconstructor) reconstructor->persist(archive);
     }
 
     /// What the image has cost.
@@ -211,10 +244,7 @@ void Renderer::render(double time, const Budget& budget, const Progress& progres
         // A time budget ends at the whole number of frames that is nearest to it.
         const double frames_left =
             budget.frames > 0 ? double(budget.frames - done) : std::round((seconds - spent) / per_frame);
-        if (state.reconstructor && !(frames_left >= 1)) {
-            state.reconstruction = {};
-            state.charge(state.reconstruction, [&] { state.reconstruct(state.image.frames); });
-        }
+        if (!(frames_left >= 1)) finish();
         if (progress) progress(double(done) / (double(done) + std::max(frames_left, 0.0)));
         if (!(frames_left >= 1)) return;
         const double safe = budget.frames > 0 ? frames_left : frames_left / 2;
@@ -225,8 +255,8 @@ void Renderer::render(double time, const Budget& budget, const Progress& progres
 void Renderer::warm(int frames, double start, double fps, const Progress& progress) {
     State& state = *state_;
     check_still(start);
-    state.history = {};
-    for (int i = 0; i < frames; ++i, ++state.history.frames) {
+    state.empty_image();
+    for (int i = 0; i < frames; ++i) {
         state.charge(state.history, [&] {
             const double time = start - (frames - i) / fps;
             if (!state.timeline.shows(time)) state.timeline.move_to(time);
@@ -235,9 +265,29 @@ void Renderer::warm(int frames, double start, double fps, const Progress& progre
             state.render_frame();
             if (filtered) state.reconstruct(1);
         });
+        ++state.history.frames;
         if (progress) progress(double(i + 1) / frames);
     }
     state.empty_image();
+}
+
+void Renderer::finish() {
+    State& state = *state_;
+    if (!state.reconstructor) return;
+    state.reconstruction = {};
+    state.charge(state.reconstruction, [&] { state.reconstruct(state.image.frames); });
+}
+
+std::string Renderer::save() {
+    std::string saved;
+    Archive archive(state_->device(), saved);
+    state_->persist(archive);
+    return saved;
+}
+
+void Renderer::restore(std::string_view saved) {
+    Archive archive(state_->device(), saved);
+    state_->persist(archive);
 }
 
 void Renderer::clear() { state_->empty_image(); }
@@ -247,6 +297,7 @@ void Renderer::reset(uint64_t seed, uint32_t first_frame) {
     state.options.seed = seed;
     state.options.first_frame = state.next_frame = first_frame;
     state.timeline.forget();
+    state.start = {};
     state.history = {};
     state.empty_image();
 }
@@ -266,16 +317,16 @@ Image Renderer::image() const {
     return image;
 }
 
-std::vector<std::string> Renderer::aov_names() const {
+std::vector<std::string> aov_names(const Integrator& integrator) {
     std::vector<std::string> names = geometry_aov_names();
     names.emplace_back("non_finite");
-    std::ranges::copy(state_->integrator->aov_names(), std::back_inserter(names));
+    std::ranges::copy(integrator.aov_names(), std::back_inserter(names));
     return names;
 }
 
 Image Renderer::aov(const std::string& name) {
     State& state = *state_;
-    const std::vector<std::string> names = aov_names();
+    const std::vector<std::string> names = aov_names(*state.integrator);
     const size_t index = std::ranges::find(names, name) - names.begin();
     if (index == names.size()) throw InputError("{}", unknown_name("AOV", name, names));
     const auto finished = [&](const Image& image) {

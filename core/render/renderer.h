@@ -46,6 +46,9 @@ struct Budget {
 /// Called between frames with the share that is done. It may throw to stop. Its time is not charged.
 using Progress = std::function<void(double)>;
 
+/// What `Renderer::aov` takes.
+std::vector<std::string> aov_names(const Integrator& integrator);
+
 class Renderer {
 public:
     Renderer(const std::shared_ptr<Stage>& stage, std::unique_ptr<Integrator> integrator, const RenderOptions& options);
@@ -68,12 +71,20 @@ public:
     /// Returns to the state after construction, with this seed.
     void reset(uint64_t seed, uint32_t first_frame = 0);
 
+    /// Reconstructs the image, for one whose `render` was stopped.
+    void finish();
+
+    /// All that later frames depend on. It may be called from a Progress.
+    std::string save();
+    /// Takes what a renderer of the same scene, options, settings and build has saved. From the next frame on, the two
+    /// are the same.
+    void restore(std::string_view saved);
+
     /// The mean of the frames since the image was last emptied. It has the integrator's bins.
     Image image() const;
     /// Of the last frame's scene time: "depth", "normal", "albedo", "motion", "instance", "primitive" and "material"
     /// (ids; −1 for the background), through pixel centres; and the integrator's own, such as "confidence".
     Image aov(const std::string& name);
-    std::vector<std::string> aov_names() const;
     /// Of the frames in the image: frames, render_seconds, history_frames, history_seconds, load_seconds (putting the
     /// scene on the device; add the import's own time), rays, peak_bytes, non_finite, biased, passes, counters, device,
     /// threads and approximations; and for a histogram, bin_edges.

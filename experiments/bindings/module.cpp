@@ -136,17 +136,23 @@ void bind_jobs(py::module_& module) {
     py::class_<JobRunner>(module, "JobRunner")
         .def(py::init([](const Job& job, const Scene* scene) {
             const py::gil_scoped_release released;
-            return std::make_unique<JobRunner>(job, make_integrator, scene);
+            SceneShelf shelf;
+            return std::make_unique<JobRunner>(job, make_integrator, shelf, scene);
         }))
         .def("remarks", [](const JobRunner& self) { return json_text(scene_remarks(self.scene())); })
         .def("reseed", &JobRunner::reseed)
         .def(
             "run",
             [](JobRunner& self, py::handle report, py::handle handler) {
-                return json_text(self.run(interruptible(report), [&](int /*number*/, const Image& image, const Json&) {
+                const auto finished = [&](int /*number*/, const Image& image, const Json& /*stats*/) {
                     const py::gil_scoped_acquire held;
                     handler(to_array(image));
-                }));
+                };
+                const auto tell = [](const std::string& line) {
+                    const py::gil_scoped_acquire held;
+                    py::print(line, py::arg("file") = py::module_::import("sys").attr("stderr"));
+                };
+                return json_text(self.run({interruptible(report), finished, tell}));
             },
             Released());
 }
@@ -247,7 +253,7 @@ void bind_renderer(py::module_& module) {
                  const py::array_t<double> values(py::ssize_t(table.values.size()), table.values.data());
                  return py::make_tuple(table.height, table.width, fields, values);
              })
-        .def("aov_names", &Renderer::aov_names)
+        .def("aov_names", [](const Renderer& self) { return aov_names(self.integrator()); })
         .def("stats", [](const Renderer& self) { return json_text(self.stats()); });
 }
 

@@ -135,9 +135,11 @@ def render(source: Source, **keys: Any) -> Picture:
     """Renders a job or a scene (a file, a mapping or a `Scene`). Keywords are a job's keys, and override it.
 
     Returns linear RGB, height x width x 3; for a sequence, frames x height x width x 3, with `times`. It writes
-    the files that `output` and `stats` name, and no others.
+    the files that `output` and `stats` name. A single image with an `output` is checkpointed as the program does it.
     """
     job = make_job(None if isinstance(source, Scene) else source, keys, "restir.render")
+    if job.frames is not None:  # Every image is returned, so none can be skipped.
+        job.apply(to_value({"checkpoint": 0}, "restir.render"), [])
     runner = prepare(source, job)
     images: list[Image] = []
     with progress_bar(job.quiet) as progress:

@@ -75,4 +75,8 @@ LightGrid GridBuilder::build(Device& device, const FrameState& frame, const Prim
     return grid;
 }
 
+void GridBuilder::persist(Archive& archive) {
+    if (history_ > 0) archive.pass(current_.cells, current_.blocks);
+}
+
 }  // namespace restir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/device/launch.h"
+#include "core/render/archive.h"
 #include "core/render/settings.h"
 #include "integrators/direct/light_grid.h"
 
@@ -13,6 +14,7 @@ public:
 
     /// Fills the cells that `hits` look up, or with null all that touch the scene. It must be called in every frame.
     LightGrid build(Device& device, const FrameState& frame, const PrimaryHit* hits);
+    void persist(Archive& archive);
 
 private:
     GridLayout lay_out(const SceneView& scene) const;

@@ -51,6 +51,11 @@ public:
         resampler_.finish_frame(device, frame, domain);
     }
 
+    void persist(Archive& archive) override {
+        grid_.persist(archive);
+        resampler_.persist(archive);
+    }
+
     std::vector<std::string> counter_names() const override {
         if (!resampler_.settings.audit) return {};
         return {"target_evaluations", "shadow_rays",    "rejected_density",

@@ -2,6 +2,7 @@
 
 #include "core/device/launch.h"
 #include "core/image/image.h"
+#include "core/render/archive.h"
 #include "core/render/settings.h"
 #include "integrators/guiding/steering.h"
 
@@ -31,6 +32,8 @@ public:
     /// Trains the guide.
     void finish_frame(Device& device, const FrameState& frame, const Screen& screen,
                       const Reservoir<PathSample>* reservoirs);
+
+    void persist(Archive& archive) { archive.pass(tables_, direction_counts_, entries_, sums_); }
 
     std::vector<std::string> view_names() const;
     Image view(const std::string& name) const;

@@ -66,6 +66,8 @@ public:
         specular_->add_seen_light(device, frame, 1);
     }
 
+    void persist(Archive& archive) override { grid_->persist(archive); }
+
 private:
     Integrand integrand_;
     WalkSettings walk_{};

@@ -67,6 +67,11 @@ public:
         }
     }
 
+    void persist(Archive& archive) {
+        screen.persist(archive);
+        archive.pass(history_.reservoirs, history_.estimates);
+    }
+
     /// What `render` will take, beside the screen.
     size_t bytes_needed(size_t pixels, Layers layers) const {
         const size_t kept = (settings.temporal ? sizeof(Reservoir<Sample>) : 0) + (keeps_estimates() ? sizeof(Rgb) : 0);

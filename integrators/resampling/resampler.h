@@ -74,6 +74,11 @@ public:
         screen.filter(device, frame);
     }
 
+    void persist(Archive& archive) {
+        screen.persist(archive);
+        if (settings.temporal) archive.pass(current_.reservoirs, current_.estimates);
+    }
+
     std::vector<std::string> aov_names() const {
         std::vector<std::string> names{"confidence", "weight", "source", "reuse"};
         if (settings.audit) names.emplace_back("variance");

@@ -92,6 +92,11 @@ size_t ScreenBuffers::bytes() const {
            places_.bytes() + factors_.bytes() + pairings_.bytes() + unfiltered_.bytes();
 }
 
+void ScreenBuffers::persist(Archive& archive) {
+    if (settings_.temporal) archive.pass(hits_[0], guides_[0]);
+    archive.pass(moments_, frames_);
+}
+
 Image ScreenBuffers::variance() const {
     Image image(leaders_.width, leaders_.height, 1);
     const std::vector<double> moments = moments_.download();

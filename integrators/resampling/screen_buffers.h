@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/device/buffer.h"
 #include "core/image/image.h"
+#include "core/render/archive.h"
 #include "integrators/resampling/reuse_settings.h"
 
 namespace restir {
@@ -39,6 +39,7 @@ public:
     /// The variance of one frame's luminance, over the frames in the image.
     Image variance() const;
     size_t bytes() const;
+    void persist(Archive& archive);
 
 private:
     GuideWriter guide_writer(const FrameState& frame) const;

@@ -45,6 +45,11 @@ public:
         resampler_.finish_frame(device, frame, {{frame.scene, frame.previous}, {hits, screen.previous_screen().hits}});
     }
 
+    void persist(Archive& archive) override {
+        direct_->persist(archive);
+        resampler_.persist(archive);
+    }
+
     Json statistics() const override { return resampler_.statistics(); }
     PixelTable reservoirs() const override {
         return resampler_.table([](const GiSample& sample, PixelTable& table) {

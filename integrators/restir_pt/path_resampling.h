@@ -61,6 +61,11 @@ public:
         }
     }
 
+    void persist(Archive& archive) override {
+        paths_.persist(archive);
+        resampler_.persist(archive);
+    }
+
     std::vector<std::string> counter_names() const override {
         std::vector<std::string> names = audit_counters();
         if (paths_.checks_shifts) {

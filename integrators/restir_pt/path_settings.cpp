@@ -79,6 +79,12 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) : specula
         settings.refuse("target_visibility", "the target of a path always includes visibility");
 }
 
+void PathSettings::persist(Archive& archive) {
+    if (direct) direct->persist(archive);
+    grid_->persist(archive);
+    learning.persist(archive);
+}
+
 PathSettings::Sampler PathSettings::sampler_for(const FrameState& frame) const {
     if (sampler_ != Sampler::automatic) return sampler_;
     return frame.scene.lights.finite_count >= many_finite_lights ? Sampler::grid : Sampler::tree;

@@ -45,6 +45,8 @@ public:
     SpecularTransport specular;
     Learning learning;
 
+    void persist(Archive& archive);
+
 private:
     enum class Direct : uint8_t { automatic, shared, separate, plain };
     enum class Sampler : uint8_t { automatic, tree, power, uniform, tiles, grid };

@@ -90,6 +90,8 @@ public:
         previous_gates_ = gates;
     }
 
+    void persist(Archive& archive) override { resampler_.persist(archive); }
+
     PixelTable reservoirs() const override {
         return resampler_.table([](const TimedSample& path, PixelTable& table) {
             table.put("key", path.key.scramble, path.key.index);

@@ -137,7 +137,7 @@ def test_offline_edges_are_as_smooth_as_the_path_tracers():
     )
     truth = restir.render(scene, spp=4096, size=(32, 32), seed=7)
     plain = restir.render(scene, spp=64, size=(32, 32))
-    reused = restir.render(scene, integrator="restir_pt", spp=8, size=(32, 32))
+    reused = restir.render(scene, integrator="restir_pt", spp=4, size=(32, 32))
     assert restir.metrics(reused, truth)["mse"] < 1.1 * restir.metrics(plain, truth)["mse"]
 
 
