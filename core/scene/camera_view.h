@@ -33,6 +33,24 @@ struct FilterView {
         const int bin = steps.sample_bin(u);
         return {2 * steps.sample_within(bin, u) - 1, steps.cdf[bins + 1 + bin]};
     }
+
+    /// Where `sample` puts a ray, in pixels from the centre.
+    RESTIR_HD Vec2 offset(Vec2 u) const { return {sample(u.x, 0).offset * radius.x, sample(u.y, 1).offset * radius.y}; }
+
+    /// The filter at this many pixels from the centre. It integrates to 1, and `center` has no such value.
+    RESTIR_HD float value(Vec2 offset) const {
+        return value(offset.x / radius.x, 0) * value(offset.y / radius.y, 1) / (radius.x * radius.y);
+    }
+
+private:
+    RESTIR_HD float value(float offset, int axis) const {
+        if (!(offset >= -1 && offset < 1)) return 0;
+        if (type == FilterType::tent) return 1 - fabsf(offset);
+        if (table == nullptr) return 0.5F;
+        const StepDistribution steps{table + axis * (2 * bins + 1), bins};
+        const int bin = steps.bin(0.5F * (offset + 1));
+        return steps.probability(bin) * (0.5F * bins) * steps.cdf[bins + 1 + bin];
+    }
 };
 
 struct CameraRay {
@@ -83,6 +101,18 @@ struct CameraView {
         const Vec3 local = axes.to_local(point - position);
         const float scale = orthographic ? 1 : 1 / max(local.z, 1e-20F);
         return {{(local.x * scale - corner.x) / pixel_size.x, (local.y * scale - corner.y) / pixel_size.y}, local.z};
+    }
+
+    /// Through the point `lens` of the unit disk.
+    RESTIR_HD Projection project(Vec3 point, Vec2 lens) const {
+        const float blur = lens_radius * (1 - dot(point - position, axes.z) / focus_distance);
+        return project(point - (axes.x * lens.x + axes.y * lens.y) * blur);
+    }
+
+    /// The cross-section at `point` of the rays that leave one point of the lens through one pixel.
+    RESTIR_HD float pixel_area(Vec3 point, Vec3 direction) const {
+        const float spread = orthographic ? 1 : square(dot(point - position, axes.z));
+        return fabsf(spread * pixel_size.x * pixel_size.y * dot(direction, axes.z));
     }
 };
 

@@ -27,7 +27,8 @@ BALL_CASES: dict[str, dict[str, Any]] = {
         for limit in (0, 1, 20)
     },
     "path, sms": {"settings": SMS, "spp": 16},
-    "restir_pt, realtime": {"integrator": "restir_pt", "settings": {"caustics": "mnee"}, "history": 6, "spp": 1},
+    "path, photons": {"settings": {"caustics": "photons"}, "spp": 16},
+    "restir_pt, realtime": {"integrator": "restir_pt", "settings": {"caustics": "mixed"}, "history": 6, "spp": 1},
     "restir_pt, offline": {"integrator": "restir_pt", "settings": {"caustics": "mnee"}, "spp": 1},
 }
 
@@ -97,10 +98,10 @@ def check_public(scenes: Path, device: str, effort: int) -> Iterator[tuple[bool,
                 "device": device,
             }
             reference = render_stack(scene, 32, first_seed=1 << 20, spp=128, **keys)
-            for method, settings in (("mnee", {"caustics": "mnee"}), ("sms", SMS)):
+            for method, settings in (("mnee", {"caustics": "mnee"}), ("photons", {"caustics": "photons"}), ("sms", SMS)):
                 stack = render_stack(scene, 32, integrator="restir_pt", settings=settings, spp=2, **keys)
-                result = bias_test(stack, reference, alpha=0.01 / 6)
-                yield result.passed, f"{name:24} restir_pt, {method:5}{result}"
+                result = bias_test(stack, reference, alpha=0.01 / 9)
+                yield result.passed, f"{name:24} restir_pt, {method:8}{result}"
 
 
 def main() -> int:

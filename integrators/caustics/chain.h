@@ -24,6 +24,12 @@ struct ChainCode {
         transmissions |= uint8_t(transmit ? 1 << length : 0);
         ++length;
     }
+
+    RESTIR_HD bool only_transmits() const { return transmissions == (1 << length) - 1; }
+    /// The same chain, from its other end.
+    RESTIR_HD ChainCode reversed() const {
+        return {length, uint8_t(length == 0 ? 0 : reverse_bits(transmissions) >> (32 - length))};
+    }
 };
 
 /// A root's code and its mirroring, in the bits of one word.
@@ -67,6 +73,20 @@ RESTIR_HD DeltaEvent delta_event(const Bsdf& bsdf, bool transmit) {
     return event;
 }
 
+RESTIR_HD Vec3 delta_direction(const Bsdf& bsdf, const DeltaEvent& event, bool transmit) {
+    return bsdf.frame.to_world(transmit ? refract(bsdf.wo, {0, 0, 1}, event.eta) : reflect(bsdf.wo, {0, 0, 1}));
+}
+
+RESTIR_HD bool is_transmitted(const Bsdf& bsdf, const BsdfSample& sample) {
+    return dot(sample.direction, bsdf.frame.z) < 0;
+}
+
+/// No chain holds an emitter, or a surface that light may pass undeflected.
+RESTIR_HD bool may_be_in_chain(const SceneView& scene, const SurfacePoint& point, MediumStack media) {
+    const InstanceView& instance = scene.instances[point.instance];
+    return instance.first_light == none && !(instance.see_through && transparency_at(scene, point, media) > 0);
+}
+
 /// A vector's derivatives by the two unknowns.
 struct Slopes {
     Vec3 u{}, v{};
@@ -106,6 +126,35 @@ RESTIR_HD Slopes normal_slopes(const SceneView& scene, const SurfacePoint& point
     if (!(fabsf(scale) > 1e-18F)) return {};
     return {(change.u - normal * dot(normal, change.u)) / scale, (change.v - normal * dot(normal, change.v)) / scale};
 }
+
+/// A ray's differentials.
+struct Pencil {
+    Slopes origin, heading;
+
+    /// Follows a ray along `in` to its hit, and through the delta event there. Returns the new direction, which is zero
+    /// if it cannot refract.
+    RESTIR_HD Vec3 deflect(const SceneView& scene, Vec3 in, const Hit& hit, const Surface& surface, float eta,
+                           bool transmit) {
+        const auto onto_surface = [&](Vec3 offset) {
+            return offset - in * (dot(offset, surface.normal) / dot(in, surface.normal));
+        };
+        origin = {onto_surface(origin.u + heading.u * hit.t), onto_surface(origin.v + heading.v * hit.t)};
+        const Vec3 normal = facing(surface.shading_normal, -in);
+        const Slopes turning = normal_slopes(scene, hit.point, normal, origin);
+        const float cosine = -dot(in, normal);
+        // The new direction is ratio · in + bend · normal.
+        const float ratio = 1 / eta;
+        const float refracted = refracted_cosine(cosine, eta);
+        if (!(refracted > 0)) return {};
+        const float bend = transmit ? ratio * cosine - refracted : 2 * cosine;
+        const float bend_slope = transmit ? ratio - square(ratio) * cosine / refracted : 2;
+        const auto deflected = [&](Vec3 change, Vec3 turn) {
+            return change * ratio + turn * bend - normal * (bend_slope * (dot(change, normal) + dot(in, turn)));
+        };
+        heading = {deflected(heading.u, turning.u), deflected(heading.v, turning.v)};
+        return normalize(in * ratio + normal * bend);
+    }
+};
 
 /// Where a chain starts.
 struct ChainStart {
@@ -222,8 +271,7 @@ public:
         const Frame axes = frame_around(direction);
         Shot shot{true, direction, start_.leave(direction), {}, {}, splat(1), 1, {}};
         Ray& ray = shot.last.ray;
-        Slopes origin;
-        Slopes heading{axes.x, axes.y};
+        Pencil pencil{{}, {axes.x, axes.y}};
         for (int i = 0; i < code_.length; ++i) {
             const bool analytic = !shades && scene_.instances[instances_[i]].shape != ShapeType::mesh;
             const Hit hit = analytic ? intersect_shape(scene_, instances_[i], ray) : rays.closest(scene_, ray);
@@ -232,24 +280,8 @@ public:
             const Vec3 in = ray.direction;
             if (shades && !shade(i, hit, surface, shot)) return {};
 
-            const auto onto_surface = [&](Vec3 offset) {
-                return offset - in * (dot(offset, surface.normal) / dot(in, surface.normal));
-            };
-            origin = {onto_surface(origin.u + heading.u * hit.t), onto_surface(origin.v + heading.v * hit.t)};
-            const Vec3 normal = facing(surface.shading_normal, -in);
-            const Slopes turning = normal_slopes(scene_, hit.point, normal, origin);
-            const float cosine = -dot(in, normal);
-            // The new direction is ratio · in + bend · normal.
-            const float ratio = 1 / etas_[i];
-            const float refracted = refracted_cosine(cosine, etas_[i]);
-            if (!(refracted > 0)) return {};
-            const float bend = code_.transmits(i) ? ratio * cosine - refracted : 2 * cosine;
-            const float bend_slope = code_.transmits(i) ? ratio - square(ratio) * cosine / refracted : 2;
-            const auto deflected = [&](Vec3 change, Vec3 turn) {
-                return change * ratio + turn * bend - normal * (bend_slope * (dot(change, normal) + dot(in, turn)));
-            };
-            heading = {deflected(heading.u, turning.u), deflected(heading.v, turning.v)};
-            const Vec3 out = normalize(in * ratio + normal * bend);
+            const Vec3 out = pencil.deflect(scene_, in, hit, surface, etas_[i], code_.transmits(i));
+            if (is_black(out)) return {};
             if (shades && dot(in, surface.normal) * dot(out, surface.normal) > 0) {
                 const InstanceView& instance = scene_.instances[hit.point.instance];
                 shot.last.media = shot.last.media.across(scene_.media, instance.inside, instance.outside,
@@ -261,17 +293,14 @@ public:
         const float nearness = goal_.finite ? 1 / length(goal_.place - ray.origin) : 0;
         const auto parallax = [&](Vec3 step) { return (step - wanted * dot(wanted, step)) * nearness; };
         shot.miss = ray.direction - wanted;
-        shot.slopes = {heading.u + parallax(origin.u), heading.v + parallax(origin.v)};
+        shot.slopes = {pencil.heading.u + parallax(pencil.origin.u), pencil.heading.v + parallax(pencil.origin.v)};
         return shot;
     }
 
 private:
     RESTIR_HD bool shade(int i, const Hit& hit, const Surface& surface, Shot& shot) {
-        const InstanceView& instance = scene_.instances[hit.point.instance];
         const Segment& segment = shot.last;
-        if (instance.first_light != none ||
-            (instance.see_through && transparency_at(scene_, hit.point, segment.media) > 0))
-            return false;
+        if (!may_be_in_chain(scene_, hit.point, segment.media)) return false;
         LobeStorage lobes;
         const DeltaEvent event = delta_event(
             make_bsdf(scene_, hit.point, surface, -segment.ray.direction, segment.media, lobes), code_.transmits(i));

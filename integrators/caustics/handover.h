@@ -11,9 +11,18 @@ namespace restir {
 
 enum class CausticMethod : uint8_t { none, mnee, sms };
 
+/// Which of the caustics on primary hits are shared between photons and BSDF rays, with no solver and no reuse.
+enum class PhotonPaths : uint8_t { none, reflected, all };
+
 struct CausticClass {
     CausticMethod method = CausticMethod::none;
     int32_t longest = 0;  ///< of a chain
+    PhotonPaths photons = PhotonPaths::none;
+
+    /// For a chain that leaves a primary hit.
+    RESTIR_HD bool has_photons(ChainCode code) const {
+        return photons == PhotonPaths::all || (photons == PhotonPaths::reflected && !code.only_transmits());
+    }
 };
 
 /// Follows a path, to tell which class it is of.
@@ -23,6 +32,7 @@ struct PathHistory {
     Stage stage = Stage::before_receiver;
     bool specular = true;  ///< it has met nothing but delta lobes
     ChainCode code;
+    bool primary = true;  ///< the receiver is the primary hit
 
     /// Returns whether this vertex is the receiver.
     RESTIR_HD bool reach(const Bsdf& bsdf) {
@@ -33,12 +43,14 @@ struct PathHistory {
 
     RESTIR_HD void scatter(const CausticClass& caustics, const Bsdf& bsdf, const BsdfSample& sample) {
         specular &= sample.is_delta();
+        primary &= stage != Stage::before_receiver;
         if (stage == Stage::at_receiver) {
             stage = sample.is_delta() || caustics.method == CausticMethod::none ? Stage::beyond : Stage::in_chain;
         } else if (stage == Stage::in_chain) {
-            const bool transmits = sample.exists() && (sample.eta != 1 || bsdf.lobes[sample.lobe].only_transmits());
-            const bool fits = sample.is_delta() && code.length < caustics.longest &&
-                              (transmits || caustics.method == CausticMethod::sms);
+            const bool transmits = is_transmitted(bsdf, sample);
+            const bool may_reflect =
+                caustics.method == CausticMethod::sms || (primary && caustics.photons != PhotonPaths::none);
+            const bool fits = sample.is_delta() && code.length < caustics.longest && (transmits || may_reflect);
             if (fits) code.add(transmits);
             if (!fits) stage = Stage::beyond;
         }
@@ -118,7 +130,8 @@ struct HandoverWatcher {
         if (handover.records == nullptr) return;
         CausticRecord* record = handover.records + pixel;
         if (state.reach(vertex.bsdf)) {
-            record->has_aimed = state.aiming = event.exists() && event.light.hittable && event.light.finite;
+            const bool solved = !state.primary || handover.caustics.photons != PhotonPaths::all;
+            record->has_aimed = state.aiming = solved && event.exists() && event.light.hittable && event.light.finite;
             record->aimed = event.point;
             record->aimed_weight = event.per_solid_angle / event.light.solid_angle;
         } else {

@@ -82,9 +82,7 @@ struct RootSampler {
             if ((!reflects && is_black(through.value)) || (code.length > 0 && random.next() < 0.1F)) break;
             const bool transmits = !is_black(through.value) && (!reflects || random.next() < 0.85F);
             code.add(transmits);
-            const Bsdf& bsdf = vertex.bsdf;
-            const Vec3 wi = transmits ? refract(bsdf.wo, {0, 0, 1}, through.eta) : reflect(bsdf.wo, {0, 0, 1});
-            segment = vertex.leave(scene, bsdf.frame.to_world(wi));
+            segment = vertex.leave(scene, delta_direction(vertex.bsdf, through, transmits));
         }
         return code.length == 0 ? Shot{} : ChainSolver(scene, start, goal, code).solve(seed, iterations, rays);
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "integrators/caustics/manifold.h"
+#include "integrators/caustics/photons.h"
 #include "integrators/direct/pooled_lights.h"
 #include "integrators/restir_pt/sample.h"
 
@@ -51,6 +52,7 @@ struct ManifoldPass {
     ManifoldSettings settings;
     WalkSettings walk;
     LightCandidates candidates;
+    PhotonSource photons;
     CausticSink sink;
     const uint32_t* pixels;
 
@@ -140,6 +142,10 @@ private:
         const CausticRecord& record = work.record;
         const ChainGoal goal = ChainGoal::at(scene, record.found);
         const Shot path = ChainSolver(scene, work.start, goal, record.code).shoot(record.direction, true, rays);
+        if (record.bounce == 0 && handover.caustics.has_photons(record.code)) {
+            const float share = share_beside_photons(scene, photons, work.vertex, path, record.code, record.found, rays);
+            return add_to_film(work.pixel, record.value * share);
+        }
         const Caustic caustic = evaluate(work, path, record.found, false, rays);
         if (!is_storable(caustic.contribution)) return add_to_film(work.pixel, record.value);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/lights/light_bounds.h"
-#include "integrators/path/walk.h"
+#include "integrators/caustics/delta_walk.h"
 
 namespace restir {
 
@@ -13,7 +13,16 @@ struct SpecularPixel {
     uint32_t near_light;
     uint32_t rays;  ///< in place of the pilot; 0 if that must do
     uint32_t first_batch;
+
+    /// As `first_batch`: its rays are the glint pass's, which leaves their light in `pilot`.
+    static constexpr uint32_t no_batch = 0xffffffffU;
+    RESTIR_HD bool has_batches() const { return rays > 0 && first_batch != no_batch; }
 };
+
+/// The key of one of a pixel's `rays` in a frame. Each number of rays has a sequence of its own.
+RESTIR_HD SampleKey specular_key(SampleKey pixel, uint32_t rays, uint32_t number) {
+    return {hash(pixel.scramble + rays, 0xc000U), pixel.index * rays + number};
+}
 
 /// A pixel's rays are traced in at most this many batches, side by side.
 constexpr uint32_t specular_batches = 8;
@@ -57,6 +66,7 @@ struct SpecularPlanPass {
     int32_t least_rays, mirror_rays, light_rays;
     SpecularPixel* pixels;
     Queue<uint32_t> batches;
+    Queue<uint32_t> glossy;  ///< without items if glints are not looked for
 
     RESTIR_HD void operator()(uint32_t pixel) const {
         const auto x = int(pixel % uint32_t(width));
@@ -69,9 +79,15 @@ struct SpecularPlanPass {
         SpecularPixel& own = pixels[pixel];
         const int wanted =
             max(max(int(min(gloss, 1.0F) * float(mirror_rays)), least_rays), own.near_light != 0 ? light_rays : 0);
+        const bool seeks_glints = glossy.items != nullptr && gloss > 0 && own.near_light == 0;
         own.near_light = 0;
         for (own.rays = wanted > 1 ? 2 : 0; own.rays > 0 && int(own.rays) < wanted;) own.rays *= 2;
-        if (own.rays == 0) return;
+        if (seeks_glints) {
+            own.rays = own.rays > 0 ? own.rays : 1;
+            own.first_batch = SpecularPixel::no_batch;
+            glossy.push(pixel);
+        }
+        if (own.rays == 0 || seeks_glints) return;
         own.first_batch = uint32_t(atomic_add(batches.length, batches_of(own.rays)));
         for (uint32_t i = 0; i < batches_of(own.rays); ++i) batches.items[own.first_batch + i] = pixel;
     }
@@ -86,93 +102,38 @@ struct SpecularPass {
     const uint32_t* batches;  ///< the pixel of each; null for the pilots
     Rgb* sums;
 
-    struct State {
-        Walk walk;
+    struct State : DeltaWalk {
         uint32_t item, pixel, rays_left;
-        float compression;
         Rgb sum;
-
-        RESTIR_HD const Ray& ray() const { return walk.segment.ray; }
     };
 
     RESTIR_HD State begin(uint32_t item) const {
-        const uint32_t pixel = batches != nullptr ? batches[item] : item;
-        SampleKey key = seed.key(pixel);
-        uint32_t count = 1;
-        if (batches != nullptr) {
-            const uint32_t rays = pixels[pixel].rays;
-            count = rays / batches_of(rays);
-            key = {key.scramble + rays, key.index * rays + (item - pixels[pixel].first_batch) * count};
-        } else {
-            pixels[pixel].gloss = 0;
+        if (batches == nullptr) {
+            const SampleKey key = seed.key(item);
+            return {{begin_walk(scene, item, {hash(key.scramble, 0xc000U), key.index})}, item, item, 1, {}};
         }
-        return {begin_walk(scene, pixel, {hash(key.scramble, 0xc000U), key.index}), item, pixel, count, 1, {}};
+        const uint32_t pixel = batches[item];
+        const uint32_t rays = pixels[pixel].rays;
+        const uint32_t count = rays / batches_of(rays);
+        const SampleKey key = specular_key(seed.key(pixel), rays, (item - pixels[pixel].first_batch) * count);
+        return {{begin_walk(scene, pixel, key)}, item, pixel, count, {}};
     }
 
     template <class Rays>
     RESTIR_HD bool advance(State& state, const Hit& hit, Rays& /*rays*/) const {
-        if (goes_on(state, hit)) return true;
+        if (state.step(scene, max_bounces, hit, AnyRoute{}, state.sum)) return true;
         if (--state.rays_left > 0) {
             state.walk = begin_walk(scene, state.pixel, {state.walk.key.scramble, state.walk.key.index + 1});
             state.compression = 1;
             return true;
         }
-        (batches != nullptr ? sums[state.item] : pixels[state.pixel].pilot) = state.sum;
-        return false;
-    }
-
-private:
-    RESTIR_HD bool goes_on(State& state, const Hit& hit) const {
-        Walk& walk = state.walk;
-        const auto add = [&](Rgb radiance) { state.sum += walk.throughput * radiance; };
-        const auto add_light = [&](LightPoint light) {
-            add(weighted_emission(scene, {}, light, {state.ray().origin}, 0));
-        };
-        Surface surface;
-        const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
-        if (arrival != Walk::Arrival::at_vertex) return arrival == Walk::Arrival::passed_through;
-        if (walk.bounces >= max_bounces) return false;
-
-        LobeStorage lobes;
-        const Vertex vertex = make_vertex(scene, hit.point, surface, -state.ray().direction, walk.segment.media, lobes);
-        const BounceNumbers numbers(walk.key, walk.bounces);
-        const BsdfSample sample = sample_deltas(vertex.bsdf, numbers.lobe());
-        if (!sample.exists()) return false;
-        walk.throughput *= sample.weight;
-        state.compression *= square(sample.eta);
-        const float worth = max_component(abs(walk.throughput)) * state.compression / scene.camera.gain;
-        if (batches == nullptr && walk.bounces == 0) pixels[state.pixel].gloss = worth;
-        walk.segment = vertex.leave(scene, sample.direction);
-        const float survival = ++walk.bounces > 1 ? min(8 * worth, 1.0F) : 1;
-        walk.throughput *= 1 / survival;
-        return numbers.roulette() < survival;
-    }
-
-    /// Samples the delta lobes alone. Glass reflects more often than Fresnel has it, since a light may lie either way.
-    RESTIR_HD static BsdfSample sample_deltas(const Bsdf& bsdf, float u) {
-        float total = 0;
-        for (int i = 0; i < bsdf.count; ++i) total += bsdf.lobes[i].is_delta() ? bsdf.lobes[i].probability : 0;
-        u *= total;
-        for (int i = 0; i < bsdf.count; ++i) {
-            const Lobe& lobe = bsdf.lobes[i];
-            if (!lobe.is_delta()) continue;
-            if (u >= lobe.probability) {
-                u -= lobe.probability;
-                continue;
-            }
-            float u_split = u / lobe.probability;
-            float weight = total;
-            if (lobe.type == LobeType::glass && !lobe.tilted) {
-                const float fresnel = GlassSplit(lobe, bsdf.wo.z).reflection_probability;
-                const float chance = fresnel > 0 && fresnel < 0.2F ? 0.2F : fresnel;
-                weight *= u_split < chance ? fresnel / chance : (1 - fresnel) / (1 - chance);
-                u_split = u_split < chance ? 0 : 1;
-            }
-            BsdfSample sample = bsdf.sample_direction(i, {}, u_split);
-            sample.weight *= weight;
-            return sample;
+        if (batches != nullptr) {
+            sums[state.item] = state.sum;
+        } else {
+            pixels[state.pixel].pilot = state.sum;
+            pixels[state.pixel].gloss = state.gloss;
         }
-        return {};
+        return false;
     }
 };
 
@@ -183,9 +144,10 @@ struct SpecularGatherPass {
 
     RESTIR_HD void operator()(uint32_t pixel) const {
         const SpecularPixel& own = pixels[pixel];
+        if (!own.has_batches()) return film.add(pixel, own.pilot);
         Rgb sum{};
         for (uint32_t i = 0; i < batches_of(own.rays); ++i) sum += sums[own.first_batch + i];
-        film.add(pixel, own.rays > 0 ? sum / float(own.rays) : own.pilot);
+        film.add(pixel, sum / float(own.rays));
     }
 };
 

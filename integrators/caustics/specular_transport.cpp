@@ -1,32 +1,17 @@
 #include "integrators/caustics/specular_transport.h"
 
 #include "core/scene/assets.h"
+#include "integrators/caustics/glints.h"
 
 namespace restir {
-namespace {
-
-/// It may err towards true.
-bool has_delta_lobes(const Material& material) {
-    const auto smooth = [&](const Param& roughness) { return may_be_smooth(material, roughness); };
-    switch (material.type) {
-        case MaterialType::thin_dielectric: return true;
-        case MaterialType::conductor:
-        case MaterialType::dielectric:
-        case MaterialType::coated_diffuse: return smooth(material.roughness);
-        case MaterialType::coated_conductor: return smooth(material.roughness) || smooth(material.coat_roughness);
-        case MaterialType::metallic_roughness:
-            return smooth(material.roughness) || (!is_black(material.coat.value) && smooth(material.coat_roughness));
-        default: return false;
-    }
-}
-
-}  // namespace
 
 SpecularTransport::SpecularTransport(Settings& settings)
     : method_(settings.choice(
-          "caustics", Method::none, {"none", "mnee", "sms", "auto"},
-          "Aim at lights through smooth glass, by manifold next event estimation, or also by way of "
-          "mirrors, by specular manifold sampling. `auto` is `mnee` in a scene with glass and 64 lights or more.")),
+          "caustics", Method::none, {"none", "mnee", "sms", "photons", "mixed", "auto"},
+          "Aim at lights through smooth glass, by manifold next event estimation, or also by way of mirrors, by "
+          "specular manifold sampling. `photons` is `mnee`, but caustics on primary hits are traced from the lights, "
+          "and `mixed` does that only for those that have a reflection. `auto` is `mixed` in a scene with glass and "
+          "64 lights or more.")),
       longest_(settings.integer("manifold.vertices", 4, 1, ChainCode::longest,
                                 "The longest chain of mirrors and glass that is solved for.")) {
     solver_.iterations = settings.integer("manifold.iterations", 12, 0, 100, "Newton steps for each seed.");
@@ -36,6 +21,8 @@ SpecularTransport::SpecularTransport(Settings& settings)
                                          "Add the caustics of point, spot and distant lights. No ray can find those, "
                                          "so it changes the integrand.") &&
                            method_ == Method::sms;
+    photons_per_path_ = settings.number("photons.count", 0.25, 0.001, 16, "Photons for each path from the camera.");
+    settings.needs("photons.", method_ >= Method::photons, "'caustics' = 'photons' or 'mixed'");
     settings.needs("manifold.", method_ != Method::none, "'caustics'");
     settings.needs("manifold.vertices", !solver_.point_lights,
                    "'sms.point_lights' = false; their integrand has the longest chains");
@@ -50,6 +37,8 @@ SpecularTransport::SpecularTransport(Settings& settings)
     mirror_rays_ = settings.integer(
         "specular_light.rays", 8, 1, 1024,
         "Those rays for a pixel of a mirror or of glass. One that a small light covers gets 4 times as many.");
+    glint_rays_ = settings.integer("specular_light.glints", 8, 0, 256,
+                                   "Rays that are aimed at each image of a light that such a pixel is predicted to hold.");
     settings.needs("specular_light.", seen_ != Use::off, "'specular_light'");
 }
 
@@ -60,6 +49,21 @@ void SpecularTransport::survey(const FrameState& frame) {
     has_glass_ = std::ranges::any_of(frame.host_scene->materials,
                                      [](const Material& material) { return may_refract(material); });
     has_deltas_ = std::ranges::any_of(frame.host_scene->materials, has_delta_lobes);
+    casters_.reset();
+}
+
+CausticClass SpecularTransport::caustic_class(const FrameState& frame, bool many_lights) {
+    if (!has_deltas_ || method_ == Method::none || (method_ == Method::automatic && !(has_glass_ && many_lights)))
+        return {};
+    if (method_ == Method::sms) return {CausticMethod::sms, longest_};
+    // No photon can meet a ray through a pixel's centre.
+    if (method_ != Method::mnee && frame.scene.camera.filter.type != FilterType::center &&
+        frame.assets->light_owners.size() > 0) {
+        if (!casters_) casters_.emplace(*frame.host_scene);
+        const PhotonPaths photons = method_ == Method::photons ? PhotonPaths::all : PhotonPaths::reflected;
+        if (!casters_->empty()) return {CausticMethod::mnee, longest_, photons};
+    }
+    return has_glass_ ? CausticClass{CausticMethod::mnee, longest_} : CausticClass{};
 }
 
 Handover SpecularTransport::begin_frame(Device& device, const FrameState& frame) {
@@ -67,14 +71,17 @@ Handover SpecularTransport::begin_frame(Device& device, const FrameState& frame)
     size_ = frame.pixels();
     const LightSet& lights = frame.scene.lights;
     const bool many_lights = lights.finite_count >= many_finite_lights && lights.any_hittable;
-    handover_ = {};
+    handover_ = {caustic_class(frame, many_lights)};
     handover_.drops_specular = seen_ == Use::on || (seen_ == Use::automatic && has_deltas_ && many_lights);
-    const bool samples = method_ == Method::sms && has_deltas_;
-    if (samples || (has_glass_ && (method_ == Method::mnee || (method_ == Method::automatic && many_lights)))) {
-        handover_.caustics = {samples ? CausticMethod::sms : CausticMethod::mnee, longest_};
+    if (handover_.caustics.method != CausticMethod::none) {
         records_.ensure(device, frame.pixel_count());
         handover_.records = records_.data();
     }
+    if (handover_.caustics.photons != PhotonPaths::none) {
+        const std::span<const Caster> casters = casters_->place(device, frame);
+        photons_ = {casters.data(), int32_t(casters.size()), std::ceil(photons_per_path_ * float(frame.pixel_count()))};
+    }
+    const bool samples = handover_.caustics.method == CausticMethod::sms;
     if (samples && solver_.point_lights && !frame.host_scene->lights.empty()) {
         later_records_.ensure(device, frame.pixel_count());
         handover_.later_records = later_records_.data();
@@ -88,11 +95,25 @@ void SpecularTransport::solve(Device& device, const FrameState& frame, const Wal
     const Queue<uint32_t> pixels = queue_.start(device, frame.pixel_count());
     launch(device, "manifold", frame.pixels(), CausticQueuePass{frame.scene, handover_, pixels});
     launch(device, "manifold", pixels.grid(),
-           ManifoldPass{frame.scene, handover_, solver_, walk, candidates, sink, pixels.items});
+           ManifoldPass{frame.scene, handover_, solver_, walk, candidates, photons_, sink, pixels.items});
+}
+
+void SpecularTransport::finish_frame(Device& device, const FrameState& frame, int paths) {
+    if (handover_.caustics.photons != PhotonPaths::none && frame.max_bounces > 1) add_photons(device, frame, paths);
+    if (handover_.drops_specular) add_seen_light(device, frame, paths);
+}
+
+void SpecularTransport::add_photons(Device& device, const FrameState& frame, int paths) {
+    constexpr double most_photons = 1 << 30;
+    const auto count = uint32_t(std::min(double(photons_.photons) * paths, most_photons));
+    splats_.ensure(device, size_t(frame.pixel_count()) * 3);
+    const Splats splats{splats_.data(), frame.film.non_finite};
+    launch(device, "photons", {count},
+           PhotonPass{frame.scene, frame.seed, handover_.caustics, frame.max_bounces, photons_, count, splats});
+    launch(device, "photons", frame.pixels(), SplatGatherPass{frame.film, splats_.data()});
 }
 
 void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, int least_rays) {
-    if (!handover_.drops_specular) return;
     const char* const name = "specular_light";
     const SceneView& scene = frame.scene;
     pixels_.ensure(device, frame.pixel_count());
@@ -102,11 +123,16 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
     launch(device, name, frame.pixels(), trace);
     if (scene.camera.filter.type != FilterType::center || scene.camera.lens_radius > 0)
         launch(device, name, {scene.lights.finite_count}, LightFootprintPass{scene, pixels_.data()});
+    const bool seeks_glints = glint_rays_ > 0 && frame.assets->light_owners.size() > 0 &&
+                              scene.camera.filter.type != FilterType::center && scene.camera.lens_radius == 0;
+    const Queue<uint32_t> glossy = seeks_glints ? queue_.start(device, frame.pixel_count()) : Queue<uint32_t>{};
     launch(device, name, frame.pixels(),
            SpecularPlanPass{scene.camera.width, scene.camera.height, least_rays, mirror_rays_, 4 * mirror_rays_,
-                            pixels_.data(), batches});
+                            pixels_.data(), batches, glossy});
     trace.batches = batches.items;
     launch(device, name, batches.grid(), trace);
+    launch(device, "glints", glossy.grid(),
+           GlintPass{scene, frame.seed, frame.max_bounces, uint32_t(glint_rays_), pixels_.data(), glossy.items});
     launch(device, name, frame.pixels(), SpecularGatherPass{frame.film, pixels_.data(), sums_.data()});
 }
 

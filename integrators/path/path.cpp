@@ -15,7 +15,7 @@ public:
             settings.presets({{"plain", Json::object()}}, "`plain` is the baseline of every comparison.");
         } else {
             settings.presets(
-                {{"plain", Json::object()}, {"glass", {{"caustics", "mnee"}, {"specular_light", "on"}}}},
+                {{"plain", Json::object()}, {"glass", {{"caustics", "photons"}, {"specular_light", "on"}}}},
                 "`plain` is the baseline of every comparison. `glass` adds what helps with glass under small lights.");
         }
         const int sampler = settings.choice("light_sampler", 0, {"tree", "power", "uniform", "grid"},
@@ -63,7 +63,7 @@ public:
         if (!hands_over) return launch(device, name, frame.pixels(), paths);
         launch(device, name, frame.pixels(), HandingPathPass<PooledLights>{paths, frame.scene, handover});
         specular_->solve(device, frame, walk_, lights.candidates, {frame.film});
-        specular_->add_seen_light(device, frame, 1);
+        specular_->finish_frame(device, frame, 1);
     }
 
     void persist(Archive& archive) override { grid_->persist(archive); }

@@ -36,7 +36,7 @@ public:
         frame.has_previous &= std::exchange(partition_, partition) == partition;
         const PathDomain<Shift> domain = make_domain(device, frame, handover);
         trace_trees(device, frame, domain.rules, handover);
-        paths_.specular.add_seen_light(device, frame, paths_.trees);
+        paths_.specular.finish_frame(device, frame, paths_.trees);
         PathDomain<Shift> uncounted = domain;
         uncounted.counters = {};
         if (paths_.checks_shifts) {
@@ -120,10 +120,10 @@ public:
 
 private:
     /// The rules that `auto` settings derive from the scene, and that an edit can change.
-    using Partition = std::tuple<int32_t, int32_t, bool, bool, CausticMethod>;
+    using Partition = std::tuple<int32_t, int32_t, bool, bool, CausticMethod, PhotonPaths>;
     static Partition partition_of(const PathRules<Shift>& rules) {
         return {rules.candidates.count, rules.least_bounces, rules.reuses_specular, rules.reuses_caustic_hits,
-                rules.caustics.method};
+                rules.caustics.method, rules.caustics.photons};
     }
 
     /// The outcomes of shifts, the excluded paths, and the shift's own.

@@ -12,6 +12,7 @@ from validation.glass_ball import glass_ball
 from validation.path_room import path_room
 
 SMALL = {"size": (16, 12), "start": 1}
+PHOTONS = {"caustics": "photons"}
 
 
 @functools.cache
@@ -22,7 +23,9 @@ def ball(mesh):
 
 @pytest.mark.parametrize("mesh", [False, True])
 @pytest.mark.parametrize(
-    "settings", [*({"caustics": "mnee", "manifold.iterations": limit} for limit in (0, 1, 20)), SMS], ids=str
+    "settings",
+    [*({"caustics": "mnee", "manifold.iterations": limit} for limit in (0, 1, 20)), SMS, PHOTONS, {"caustics": "mixed"}],
+    ids=str,
 )
 def test_the_mean_does_not_depend_on_the_solver(settings, mesh):
     scene, reference = ball(mesh)
@@ -40,13 +43,31 @@ def test_the_manifold_shift_keeps_the_light_while_it_moves(mesh):
     assert result.passed, result
 
 
-def test_the_solver_takes_the_noise_out_of_a_caustic():
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"filter": "tent"},
+        {"filter": "mitchell"},
+        {"camera": {"lens_radius": 0.3, "focus_distance": 3}},
+        {"camera": {"type": "orthographic", "extent": 2}},
+    ],
+    ids=str,
+)
+def test_photons_reach_the_film_through_any_filter_and_camera(keys):
+    scene = restir.load(glass_ball(light_size=3))
+    many = {"settings": PHOTONS | {"photons.count": 2}, "spp": 32}
+    result = check_bias(scene, many, {"spp": 768}, alpha=0.001, tolerance=0.03, **SMALL, **keys)
+    assert result.passed, result
+
+
+@pytest.mark.parametrize(("method", "gain"), [("mnee", 4), ("photons", 20)])
+def test_aiming_takes_the_noise_out_of_a_caustic(method, gain):
     scene = restir.load(glass_ball(light_size=0.5))
 
     def variance(settings):
         return np.mean(render_stack(scene, 32, spp=16, settings=settings, **SMALL)[:, 6:9, 6:10].var(axis=0))
 
-    assert variance({"caustics": "mnee"}) < variance({}) / 4
+    assert variance({"caustics": method}) < variance({}) / gain
 
 
 def floor_under(objects, light, integrator="path", bounces=3, **settings):
@@ -129,6 +150,26 @@ def test_seen_lights_keep_their_mean_and_lose_their_noise():
     assert result.passed, result
     plain, aimed = (render_stack(scene, 16, spp=1, start=1, **keys).var(axis=0).mean() for keys in ({}, own_rays))
     assert aimed < plain / 10
+
+
+@pytest.mark.parametrize("material", ["conductor", "dielectric"])
+@pytest.mark.parametrize("pixel_filter", ["box", "gaussian"])
+def test_glints_keep_their_mean_and_lose_their_noise(material, pixel_filter):
+    places = np.random.default_rng(1).normal(size=(40, 3))
+    sparks = [
+        {"type": "sphere", "radius": 0.04, "position": 4 * place / np.linalg.norm(place), "emission": 1000}
+        for place in places
+    ]
+    ball = {"type": "sphere", "material": {"type": material}}
+    scene = restir.load({"camera": {"position": [0, 0, 3], "target": [0, 0, 0], "fov": 26}, "objects": [ball, *sparks]})
+    keys = {"size": (24, 24), "max_bounces": 4, "filter": pixel_filter}
+    aimed, even = (
+        render_stack(scene, 32, spp=spp, settings={"specular_light": "on", "specular_light.glints": rays}, **keys)
+        for spp, rays in ((8, 8), (64, 0))
+    )
+    result = bias_test(aimed, even, alpha=0.001, tolerance=0.04)
+    assert result.passed, result
+    assert aimed.var(axis=0).mean() < even.var(axis=0).mean()
 
 
 def test_a_scene_without_mirrors_or_glass_runs_none_of_it():

@@ -53,7 +53,8 @@ def test_the_two_schedules_give_one_image(settings, moving):
 def test_all_that_is_learnt_or_queued_leaves_the_bits_alone_at_any_thread_count():
     settings = {"caustics": "sms", "specular_light": "on", "guiding": True, "mutations": 1, "trees": 2}
     settings |= {"cache.roulette": True, "cache.splitting": True, "light_sampler": "grid", **SMALL_GRID}
-    np.testing.assert_array_equal(*(stepped(settings, moving=True, threads=threads).image for threads in (1, 2)))
+    for own in (settings, {"caustics": "photons"}):
+        np.testing.assert_array_equal(*(stepped(own, moving=True, threads=threads).image for threads in (1, 2)))
 
 
 def test_reciprocal_pairs_halve_the_shifts():
