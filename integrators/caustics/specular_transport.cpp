@@ -10,7 +10,7 @@ SpecularTransport::SpecularTransport(Settings& settings)
           "caustics", Method::none, {"none", "mnee", "sms", "photons", "mixed", "auto"},
           "Aim at lights through smooth glass, by manifold next event estimation, or also by way of mirrors, by "
           "specular manifold sampling. `photons` is `mnee`, but caustics on primary hits are traced from the lights, "
-          "and `mixed` does that only for those that have a reflection. `auto` is `mixed` in a scene with glass and "
+          "and `mixed` does that only for those that have a reflection. `auto` is `photons` in a scene with glass and "
           "64 lights or more.")),
       longest_(settings.integer("manifold.vertices", 4, 1, ChainCode::longest,
                                 "The longest chain of mirrors and glass that is solved for.")) {
@@ -35,8 +35,9 @@ SpecularTransport::SpecularTransport(Settings& settings)
                         "Give lights that are seen directly, or by way of mirrors and glass, rays of their own. `auto` "
                         "does in a scene with such surfaces and 64 lights or more.");
     mirror_rays_ = settings.integer(
-        "specular_light.rays", 8, 1, 1024,
-        "Those rays for a pixel of a mirror or of glass. One that a small light covers gets 4 times as many.");
+        "specular_light.rays", 2, 1, 1024,
+        "Those rays for a pixel of a mirror or of glass. It gets 4 times as many where glints cannot be aimed at, and "
+        "one that a small light covers gets 16 times.");
     glint_rays_ = settings.integer("specular_light.glints", 8, 0, 256,
                                    "Rays that are aimed at each image of a light that such a pixel is predicted to hold.");
     settings.needs("specular_light.", seen_ != Use::off, "'specular_light'");
@@ -60,7 +61,7 @@ CausticClass SpecularTransport::caustic_class(const FrameState& frame, bool many
     if (method_ != Method::mnee && frame.scene.camera.filter.type != FilterType::center &&
         frame.assets->light_owners.size() > 0) {
         if (!casters_) casters_.emplace(*frame.host_scene);
-        const PhotonPaths photons = method_ == Method::photons ? PhotonPaths::all : PhotonPaths::reflected;
+        const PhotonPaths photons = method_ == Method::mixed ? PhotonPaths::reflected : PhotonPaths::all;
         if (!casters_->empty()) return {CausticMethod::mnee, longest_, photons};
     }
     return has_glass_ ? CausticClass{CausticMethod::mnee, longest_} : CausticClass{};
@@ -127,7 +128,7 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
                               scene.camera.filter.type != FilterType::center && scene.camera.lens_radius == 0;
     const Queue<uint32_t> glossy = seeks_glints ? queue_.start(device, frame.pixel_count()) : Queue<uint32_t>{};
     launch(device, name, frame.pixels(),
-           SpecularPlanPass{scene.camera.width, scene.camera.height, least_rays, mirror_rays_, 4 * mirror_rays_,
+           SpecularPlanPass{scene.camera.width, scene.camera.height, least_rays, (seeks_glints ? 1 : 4) * mirror_rays_, 16 * mirror_rays_,
                             pixels_.data(), batches, glossy});
     trace.batches = batches.items;
     launch(device, name, batches.grid(), trace);
