@@ -5,6 +5,8 @@ candidates    the candidate loop with and without vectorisation (CPU)
 light_count   a `restir_di` frame in the cave with 400 and with 1,000,000 still lights
 light_update  the share of a 1920x1080 frame that 100,000 moving lights take to update
 equal_time    `restir_di` against `direct` on Bistro and the cave, `realtime` and `offline`
+path_realtime, path_offline, path_ingredients, path_memory, marbles, caustics, time_of_flight, tof_schedules
+              the studies of those names; a CPU renders them at a fifth of the size
 study_overhead  what `restir compare` adds to the time that it spends rendering
 stepping      a frame stepped from Python, against the same frame in the program
 """
@@ -12,7 +14,6 @@ stepping      a frame stepped from Python, against the same frame in the program
 import argparse
 import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from typing import Any
 import restir
 from cave import cave
 
+from . import ratios
 from .harness import stepping, study_overhead
 
 ROOT = Path(__file__).parents[2]
@@ -91,7 +93,7 @@ def light_update(device: str) -> None:
 
 
 def equal_time(device: str) -> None:
-    study = json.loads(re.sub(r"(?m)^//.*", "", (ROOT / "experiments/studies/bistro-realtime.json").read_text()))
+    study = ratios.read_study("bistro-realtime")
     [bistro] = study["scenes"]
     entries = [
         bistro,
@@ -111,7 +113,11 @@ def equal_time(device: str) -> None:
 
 BENCHMARKS: dict[str, Callable[[str], None]] = {
     run.__name__: run
-    for run in (traversal, candidates, light_count, light_update, equal_time, study_overhead, stepping)
+    for run in (
+        *(traversal, candidates, light_count, light_update, equal_time, study_overhead, stepping),
+        *(ratios.path_realtime, ratios.path_offline, ratios.path_ingredients, ratios.path_memory),
+        *(ratios.marbles, ratios.caustics, ratios.time_of_flight, ratios.tof_schedules),
+    )
 }
 
 

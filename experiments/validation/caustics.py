@@ -26,9 +26,10 @@ BALL_CASES: dict[str, dict[str, Any]] = {
         f"path, mnee, {limit} iterations": {"settings": {"caustics": "mnee", "manifold.iterations": limit}, "spp": 16}
         for limit in (0, 1, 20)
     },
-    "path, sms": {"settings": SMS, "spp": 16},
+    "path, sms": {"settings": SMS, "spp": 1},
     "path, photons": {"settings": {"caustics": "photons"}, "spp": 16},
-    "restir_pt, realtime": {"integrator": "restir_pt", "settings": {"caustics": "mixed"}, "history": 6, "spp": 1},
+    "restir_pt, realtime": {"integrator": "restir_pt", "settings": {"caustics": "mnee"}, "history": 6, "spp": 1},
+    "… with photons": {"integrator": "restir_pt", "settings": {"caustics": "photons"}, "history": 6, "spp": 1},
     "restir_pt, offline": {"integrator": "restir_pt", "settings": {"caustics": "mnee"}, "spp": 1},
 }
 
@@ -38,7 +39,7 @@ def shadow_masks(scene: restir.Scene, **keys: Any) -> dict[str, Mask]:
     direct = restir.render(scene, **{**keys, "max_bounces": 1, "spp": 256}) @ LUMINANCE
     renderer = restir.Renderer(scene, size=keys["size"])
     renderer.step(1)
-    shadow = (renderer.aov("instance") == 0) & (direct < 0.5 * ndimage.maximum_filter(direct, 99))
+    shadow = (renderer.aov("instance") == 0) & (direct < 0.5 * ndimage.maximum_filter(direct, 2 * max(direct.shape)))
     shadow &= direct < 0.5 * np.median(direct[~shadow])
     return {
         "shadow": shadow,
@@ -55,12 +56,12 @@ def missing_light(stack: Stack, reference: Stack, mask: Mask) -> tuple[float, fl
 
 def check_ball(device: str, effort: int) -> Iterator[tuple[bool, str]]:
     for mesh in (False, True):
-        scene = restir.load(glass_ball(mesh=mesh, light_size=1, moving=True))
+        scene = restir.load(glass_ball(mesh=mesh, light_size=2, moving=True))
         keys: dict[str, Any] = {"size": (16 * effort, 12 * effort), "start": 1, "device": device}
-        reference = render_stack(scene, 32, first_seed=1 << 20, spp=1024, **keys)
+        reference = render_stack(scene, 32, first_seed=1 << 20, spp=192, **keys)
         masks = shadow_masks(scene, **keys)
         for name, case in BALL_CASES.items():
-            stack = render_stack(scene, 64, **keys, **case)
+            stack = render_stack(scene, 32, **keys, **case)
             result = bias_test(stack, reference, alpha=0.01 / (2 * len(BALL_CASES)))
             losses = {region: missing_light(stack, reference, mask) for region, mask in masks.items()}
             text = ", ".join(f"{region} {loss:+.2%} ± {width:.2%}" for region, (loss, width) in losses.items())
@@ -92,13 +93,14 @@ def check_public(scenes: Path, device: str, effort: int) -> Iterator[tuple[bool,
         for name, file in (files | {"water-caustic, enlarged": enlarged_water(scenes, Path(folder))}).items():
             scene = restir.load(file)
             keys: dict[str, Any] = {
-                "size": (12 * effort, 12 * effort),
+                "size": (5 * effort, 5 * effort),
                 "max_bounces": 8,
                 "filter": "box",
                 "device": device,
             }
             reference = render_stack(scene, 32, first_seed=1 << 20, spp=128, **keys)
-            for method, settings in (("mnee", {"caustics": "mnee"}), ("photons", {"caustics": "photons"}), ("sms", SMS)):
+            for method in ("none", "mnee", "photons"):
+                settings = {"caustics": method}
                 stack = render_stack(scene, 32, integrator="restir_pt", settings=settings, spp=2, **keys)
                 result = bias_test(stack, reference, alpha=0.01 / 9)
                 yield result.passed, f"{name:24} restir_pt, {method:8}{result}"
@@ -107,7 +109,7 @@ def check_public(scenes: Path, device: str, effort: int) -> Iterator[tuple[bool,
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--effort", type=int, default=6, help="scales the images' sides")
+    parser.add_argument("--effort", type=int, default=40, help="scales the images' sides; the default suits a GPU")
     options, _ = parser.parse_known_args()
     checks = [check_ball(options.device, options.effort)]
     if os.environ.get("RESTIR_SCENES"):

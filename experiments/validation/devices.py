@@ -24,7 +24,8 @@ def comparisons(scenes: Path | None) -> Iterator[tuple[Path, str, dict[str, Any]
             settings = {"gate.center": 10, "gate.width": 1, "walks": 8}
             yield DATA / "time-of-flight/room.json", integrator, keys | {"settings": settings}
             continue
-        bounces = 6 if integrator == "path" else 1
+        bounces = 6 if facts["integrand"] == "all" else 1
+        reuses_paths = bounces > 1 and integrator != "path"  # Such a frame has 16 paths.
         yield (
             DATA / "bias-room.json",
             integrator,
@@ -32,7 +33,7 @@ def comparisons(scenes: Path | None) -> Iterator[tuple[Path, str, dict[str, Any]
         )
         staircase = scenes / "staircase2/pbrt/scene-v4.pbrt" if scenes else None
         if staircase and staircase.exists():
-            yield staircase, integrator, {"size": [96, 96], "spp": 16, "max_bounces": bounces}
+            yield staircase, integrator, {"size": [96, 96], "spp": 2 if reuses_paths else 16, "max_bounces": bounces}
     if scenes and (scenes / "veach-ajar/pbrt").exists():
         yield scenes / "veach-ajar/pbrt/scene-v4.pbrt", "path", {"size": [160, 90], "spp": 128, "max_bounces": 8}
 

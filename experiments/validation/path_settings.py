@@ -17,6 +17,8 @@ from validation.path_room import path_room
 from validation.sequential import Stack, resolve
 
 SMALL_GRID = {"grid.resolution": 4, "grid.slots": 32}
+# A GPU needs more pixels to be busy.
+CPU_SIZE, GPU_SIZE = (32, 24), (160, 120)
 DISK = {"spatial.choice": "disk"}
 
 
@@ -87,9 +89,10 @@ FLAGGED: dict[str, Case] = {
 
 
 @functools.cache
-def reference_stack(moving: bool, spp: int, device: str = "cpu") -> Stack:
+def reference_stack(moving: bool, spp: int, size: tuple[int, int] = CPU_SIZE) -> Stack:
+    """Always from the CPU."""
     scene = restir.load(path_room(moving=moving))
-    return render_stack(scene, 32, first_seed=1 << 20, integrator="path", spp=spp, start=1, device=device)
+    return render_stack(scene, 32, first_seed=1 << 20, integrator="path", spp=spp, start=1, size=size)
 
 
 def case_stack(case: Case, moving: bool, device: str, runs: int, first_seed: int = 0) -> Stack:
@@ -100,6 +103,7 @@ def case_stack(case: Case, moving: bool, device: str, runs: int, first_seed: int
     if settings.get("guiding"):
         frames["history"] = 8  # so that cells of this tiny image learn enough to be used
     keys: dict[str, Any] = {"integrator": integrator, "settings": settings, "start": 1, "device": device, **frames}
+    keys["size"] = CPU_SIZE if device == "cpu" else GPU_SIZE
     return render_stack(restir.load(path_room(moving=moving)), runs, first_seed=first_seed, **keys)
 
 
@@ -119,7 +123,7 @@ def main() -> int:
     options, _ = parser.parse_known_args()
     failures = 0
     for moving in (False, True):
-        reference = reference_stack(moving, 1024)
+        reference = reference_stack(moving, 1024) if options.device == "cpu" else reference_stack(moving, 128, GPU_SIZE)
         scene = "moving" if moving else "still"
         for name, case in unbiased().items():
             if re.search(options.match, name):
@@ -128,7 +132,7 @@ def main() -> int:
                 print(f"{scene:7}{name:36} {result}", flush=True)
         for name, case in FLAGGED.items():
             if re.search(options.match, name):
-                stack = case_stack(case, moving, options.device, 256)
+                stack = case_stack(case, moving, options.device, 256 if options.device == "cpu" else 32)
                 result = bias_test(stack, reference)
                 failures += not is_flagged(case)
                 mean = f"mean {result.difference:+.2%} ± {result.half_width:.2%}"

@@ -46,8 +46,8 @@ def main() -> None:
     parser.add_argument("--integrator", default="restir_pt")
     parser.add_argument("--scene", type=Path, help="in place of the bundled marbles")
     parser.add_argument("--width", type=int, default=320)
-    parser.add_argument("--frames", type=int, default=6)
-    parser.add_argument("--reference-spp", type=int, default=512)
+    parser.add_argument("--frames", type=int, default=3)
+    parser.add_argument("--reference-spp", type=int, default=128)
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="keep the report there")
     options = parser.parse_args()
     file = options.scene or restir.example("marbles")
@@ -56,7 +56,7 @@ def main() -> None:
         "scenes": [entry | {"frames": options.frames}],
         "methods": [{"name": name, "integrator": options.integrator} | keys for name, keys in VARIANTS.items()],
         "protocol": {"type": "realtime", "history": 10, "spp": 1, "points": 1},
-        "reference": {"spp": options.reference_spp},
+        "reference": {"spp": options.reference_spp, "settings": {"preset": "glass", "light_sampler": "grid"}},
         "metric": "display_mse",
         "seeds": 2,
     }

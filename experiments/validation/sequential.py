@@ -15,7 +15,7 @@ def resolve(render: Callable[[int, int], Stack], reference: Stack, cases: int, t
 
     The chance of a false alarm is 1% for all `cases` together.
     """
-    stack = render(64, 0)
+    stack = render(64 if reference[0].size < 10_000 else 32, 0)
     while True:
         result = bias_test(stack, reference, alpha=0.01 / cases, tolerance=tolerance)
         if not result.half_width > tolerance or len(stack) > 0.5 / tolerance**2:

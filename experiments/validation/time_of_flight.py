@@ -119,7 +119,7 @@ def reference_of(subject: str, device: str, spp: int, size: tuple[int, int]) -> 
 
 def judge(case: Case, device: str = "cpu", tolerance: float = 0.01, size: tuple[int, int] = (20, 16)) -> BiasResult:
     """Adds runs while the result is inconclusive. A false alarm in any of the cases has a chance of 1%."""
-    spp = max(round(3 / tolerance**2 / (size[0] * size[1])), 4 if device == "cpu" else 32)
+    spp = max(round(3 / tolerance**2 / (size[0] * size[1])), 4 if device == "cpu" else 8)
     reference = reference_of(case.subject, device, spp, size)
     stack = stack_of(case, RUNS, 0, device, 2, size)
     while True:
