@@ -118,7 +118,8 @@ def time_of_flight(device: str) -> None:
 def tof_schedules(device: str) -> None:
     """The time of reuse alone, under each schedule."""
     results = run_study(read_study("tof-schedules"), device)
-    for kernel, queue, chosen in zip(*(results.rows[first::3] for first in range(3)), strict=True):
+    schedules = ([row for row in results.rows if row["settings"]["schedule"] == one] for one in ("kernel", "queue", "auto"))
+    for kernel, queue, chosen in zip(*schedules, strict=True):
         one, two, automatic = (1e3 * row["reuse_seconds"] for row in (kernel, queue, chosen))
         images = [results.image(row["scene"], row["method"]) for row in (kernel, queue)]
         difference = abs(images[0] - images[1]).sum() / abs(images[0]).sum()

@@ -12,7 +12,8 @@ from .._build import file_digest
 from .._jobs import make_job
 
 # Settings that choose which light is measured, and not how.
-SENSOR_SETTINGS = ("gate.center", "gate.width", "gate.kernel", "histogram.", "direct_term")
+SENSOR_SETTINGS: tuple[str, ...] = ("gate.center", "gate.width", "gate.kernel", "direct_term")
+SENSOR_SETTINGS += ("histogram.start", "histogram.end", "histogram.bins", "histogram.filter")
 
 
 class Origin(NamedTuple):
