@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - doctest
   - pytest
+  - pytest-xdist
   - pillow
   - nbclient
   - ipykernel

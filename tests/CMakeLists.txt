@@ -1,5 +1,6 @@
 find_package(doctest REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/tests/fuzz/")
 add_executable(restir_tests ${test_sources})
 target_link_libraries(restir_tests PRIVATE restir_core doctest::doctest)
 target_compile_options(restir_tests PRIVATE -O1)

@@ -2,11 +2,15 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import _restir
 import pytest
+
+# A shell starts its background jobs with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

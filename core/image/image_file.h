@@ -29,9 +29,9 @@ struct Layer {
 /// colours, each bin as a layer (bin0000, …), and the bins' count, start and end in the attribute "restir:histogram".
 struct Picture {
     Image image;
-    Display display;            ///< PNG and JPG
-    std::vector<Layer> layers;  ///< EXR
-    std::string job;            ///< EXR: the header's attribute "restir:job"
+    Display display;             ///< PNG and JPG
+    std::vector<Layer> layers;   ///< EXR
+    std::string job;             ///< EXR: the header's attribute "restir:job"
     int64_t partial_frames = 0;  ///< EXR: if positive, the attribute "restir:partial"
 };
 

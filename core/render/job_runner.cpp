@@ -242,7 +242,8 @@ JobRunner::JobRunner(Job job, IntegratorFactory factory, SceneShelf& shelf, cons
         scene_ = shelf.scene(job_);
     }
     check_job_scene(job_, *scene_.scene);
-    const auto stage = scene != nullptr ? make_stage(scene_.scene, job_.device, job_.threads) : shelf.stage(job_, scene_);
+    const auto stage =
+        scene != nullptr ? make_stage(scene_.scene, job_.device, job_.threads) : shelf.stage(job_, scene_);
     renderer_ = std::make_unique<Renderer>(stage, job_integrator(job_, factory, job_.realtime()),
                                            job_options(job_, *scene_.scene));
     std::vector<double> times;

@@ -26,13 +26,13 @@ def read_study(name: str) -> Record:
     return study
 
 
-def run_study(study: Record, device: str) -> restir.Results:
+def run_study(study: Record, device: str, shrink: int = CPU_SHRINKS) -> restir.Results:
     if device == "cpu":
         for scene in study["scenes"]:
-            scene["size"] = [side // CPU_SHRINKS for side in scene["size"]]
+            scene["size"] = [side // shrink for side in scene["size"]]
             for region in scene.get("regions", {}).values():
                 if "rectangle" in region:
-                    region["rectangle"] = [value // CPU_SHRINKS for value in region["rectangle"]]
+                    region["rectangle"] = [value // shrink for value in region["rectangle"]]
         if "seconds" in study["protocol"]:
             study["protocol"]["seconds"] *= CPU_SECONDS
     return restir.compare(study, device=device)
@@ -49,8 +49,8 @@ def gains(scores: Record, baseline: Record, floor: Record, metrics: list[str]) -
     return ", ".join(parts)
 
 
-def show(study: Record, device: str, metrics: list[str]) -> list[Record]:
-    results = run_study(study, device)
+def show(study: Record, device: str, metrics: list[str], shrink: int = CPU_SHRINKS) -> list[Record]:
+    results = run_study(study, device, shrink)
     for scene in results.data["scenes"]:
         rows, floors = [row for row in results.rows if row["scene"] == scene["name"]], scene["reference"]["noise"]
         for row in rows:
@@ -104,7 +104,7 @@ def caustics(device: str) -> None:
         water = {"name": "water, enlarged", "scene": enlarged_water(Path(os.environ["RESTIR_SCENES"]), Path(folder))}
         regions = {"under water": {"rectangle": [150, 130, 340, 220]}, "ceiling": {"rectangle": [190, 0, 260, 25]}}
         study["scenes"].append(study["scenes"][0] | water | {"regions": regions})
-        show(study, device, ["relmse"])
+        show(study, device, ["relmse"], shrink=3)  # Any smaller, and a caustic has too few pixels.
 
 
 def time_of_flight(device: str) -> None:
@@ -118,7 +118,9 @@ def time_of_flight(device: str) -> None:
 def tof_schedules(device: str) -> None:
     """The time of reuse alone, under each schedule."""
     results = run_study(read_study("tof-schedules"), device)
-    schedules = ([row for row in results.rows if row["settings"]["schedule"] == one] for one in ("kernel", "queue", "auto"))
+    schedules = (
+        [row for row in results.rows if row["settings"]["schedule"] == one] for one in ("kernel", "queue", "auto")
+    )
     for kernel, queue, chosen in zip(*schedules, strict=True):
         one, two, automatic = (1e3 * row["reuse_seconds"] for row in (kernel, queue, chosen))
         images = [results.image(row["scene"], row["method"]) for row in (kernel, queue)]

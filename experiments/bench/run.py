@@ -6,7 +6,7 @@ light_count   a `restir_di` frame in the cave with 400 and with 1,000,000 still 
 light_update  the share of a 1920x1080 frame that 100,000 moving lights take to update
 equal_time    `restir_di` against `direct` on Bistro and the cave, `realtime` and `offline`
 path_realtime, path_offline, path_ingredients, path_memory, marbles, caustics, time_of_flight, tof_schedules
-              the studies of those names; a CPU renders them at a fifth of the size
+              the studies of those names; a CPU renders them smaller
 study_overhead  what `restir compare` adds to the time that it spends rendering
 stepping      a frame stepped from Python, against the same frame in the program
 """

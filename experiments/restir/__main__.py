@@ -1,6 +1,7 @@
 """`restir compare`, `report` and `examples`, which the `restir` program hands over to this package."""
 
 import argparse
+import signal
 import sys
 from pathlib import Path
 
@@ -58,6 +59,7 @@ def _examples(given: argparse.Namespace) -> None:
 
 def main() -> int:
     given = _parser().parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         given.run(given)
     except (InputError, OSError, RuntimeError, MemoryError) as error:

@@ -56,7 +56,8 @@ Casters::Casters(const Scene& scene) {
         const Material& material = scene.materials[instance.material];
         if (!has_delta_lobes(material)) continue;
         const bool is_mesh = instance.shape == ShapeType::mesh;
-        if (is_mesh && !meshes.contains(instance.mesh)) meshes[instance.mesh] = sphere_about(*scene.meshes[instance.mesh]);
+        if (is_mesh && !meshes.contains(instance.mesh))
+            meshes[instance.mesh] = sphere_about(*scene.meshes[instance.mesh]);
         Caster caster = is_mesh ? meshes[instance.mesh] : sphere_about(instance.shape);
         caster.instance = int32_t(i);
         caster.share = share_of(material);

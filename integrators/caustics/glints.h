@@ -61,7 +61,8 @@ public:
                 Beam next = beam;
                 next.share *= max_component(event.value) * square(event.eta);
                 if (!(next.share > least_share)) continue;
-                const Vec3 out = next.pencil.deflect(scene, ray.direction, hit, vertex.surface, event.eta, transmit != 0);
+                const Vec3 out =
+                    next.pencil.deflect(scene, ray.direction, hit, vertex.surface, event.eta, transmit != 0);
                 next.code.add(transmit != 0);
                 next.segment = vertex.leave(scene, out);
                 if (!is_black(out)) waiting[left++] = next;

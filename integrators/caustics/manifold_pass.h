@@ -143,7 +143,8 @@ private:
         const ChainGoal goal = ChainGoal::at(scene, record.found);
         const Shot path = ChainSolver(scene, work.start, goal, record.code).shoot(record.direction, true, rays);
         if (record.bounce == 0 && handover.caustics.has_photons(record.code)) {
-            const float share = share_beside_photons(scene, photons, work.vertex, path, record.code, record.found, rays);
+            const float share =
+                share_beside_photons(scene, photons, work.vertex, path, record.code, record.found, rays);
             return add_to_film(work.pixel, record.value * share);
         }
         const Caustic caustic = evaluate(work, path, record.found, false, rays);

@@ -96,7 +96,9 @@ struct Photon {
     ChainCode code;
     float widening = 1;  ///< of its étendue
 
-    RESTIR_HD static Photon leaving(const LightConnection& light) { return {{{light.end, 0, -light.direction, far_away}}}; }
+    RESTIR_HD static Photon leaving(const LightConnection& light) {
+        return {{{light.end, 0, -light.direction, far_away}}};
+    }
 
     RESTIR_HD void deflect(const SceneView& scene, const Vertex& vertex, const DeltaEvent& event, bool transmit) {
         const Vec3 out = delta_direction(vertex.bsdf, event, transmit);
@@ -261,8 +263,8 @@ private:
         const BsdfValue bsdf = vertex.bsdf.evaluate(direction);
         if (is_black(bsdf.value)) return;
         const ChainGoal goal = ChainGoal::at(scene, emitted.point);
-        const Shot path =
-            ChainSolver(scene, ChainStart::at(scene, vertex), goal, photon.code.reversed()).shoot(direction, true, rays);
+        const Shot path = ChainSolver(scene, ChainStart::at(scene, vertex), goal, photon.code.reversed())
+                              .shoot(direction, true, rays);
         if (!path.exists || !(length(path.miss) < 0.04F)) return;
 
         const float pixels = pixels_per_etendue(camera, vertex, direction);

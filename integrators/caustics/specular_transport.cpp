@@ -38,8 +38,9 @@ SpecularTransport::SpecularTransport(Settings& settings)
         "specular_light.rays", 2, 1, 1024,
         "Those rays for a pixel of a mirror or of glass. It gets 4 times as many where glints cannot be aimed at, and "
         "one that a small light covers gets 16 times.");
-    glint_rays_ = settings.integer("specular_light.glints", 8, 0, 256,
-                                   "Rays that are aimed at each image of a light that such a pixel is predicted to hold.");
+    glint_rays_ =
+        settings.integer("specular_light.glints", 8, 0, 256,
+                         "Rays that are aimed at each image of a light that such a pixel is predicted to hold.");
     settings.needs("specular_light.", seen_ != Use::off, "'specular_light'");
 }
 
@@ -128,8 +129,8 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
                               scene.camera.filter.type != FilterType::center && scene.camera.lens_radius == 0;
     const Queue<uint32_t> glossy = seeks_glints ? queue_.start(device, frame.pixel_count()) : Queue<uint32_t>{};
     launch(device, name, frame.pixels(),
-           SpecularPlanPass{scene.camera.width, scene.camera.height, least_rays, (seeks_glints ? 1 : 4) * mirror_rays_, 16 * mirror_rays_,
-                            pixels_.data(), batches, glossy});
+           SpecularPlanPass{scene.camera.width, scene.camera.height, least_rays, (seeks_glints ? 1 : 4) * mirror_rays_,
+                            16 * mirror_rays_, pixels_.data(), batches, glossy});
     trace.batches = batches.items;
     launch(device, name, batches.grid(), trace);
     launch(device, "glints", glossy.grid(),

@@ -39,13 +39,15 @@ ReuseSettings::ReuseSettings(Settings& settings, Scope scope) : per_pixel_(scope
 }
 
 void ReuseSettings::declare_weights(Settings& settings) {
-    merge.normalization = settings.choice(
-        "normalization", merge.normalization, {"count", "targets", "traced", "pairwise", "balance", "stochastic"},
+    std::vector<std::string> schemes{"count", "targets", "traced", "pairwise", "balance"};
+    std::string help =
         "How merged samples are weighted: by count (biased), by the winner's targets, by those with a shadow ray each, "
-        "by pairwise MIS, by the balance heuristic, or by stochastic pairwise MIS, which draws the neighbours from a "
-        "pool by their light.");
-    if (!per_pixel_ && merge.normalization == Normalization::stochastic)
-        settings.refuse("normalization", "'stochastic' picks neighbours by their light, and here all bins share them");
+        "by pairwise MIS, or by the balance heuristic.";
+    if (per_pixel_) {  // A pixel's layers share their neighbours, so those cannot be picked by their light.
+        schemes.emplace_back("stochastic");
+        help += " Stochastic pairwise MIS draws the neighbours from a pool by their light.";
+    }
+    merge.normalization = settings.choice("normalization", merge.normalization, schemes, help);
     const bool target_visibility =
         !per_pixel_ || settings.flag("target_visibility", true,
                                      "Targets include visibility, at a shadow ray for each shift. Without "

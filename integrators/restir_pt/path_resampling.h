@@ -122,8 +122,8 @@ private:
     /// The rules that `auto` settings derive from the scene, and that an edit can change.
     using Partition = std::tuple<int32_t, int32_t, bool, bool, CausticMethod, PhotonPaths>;
     static Partition partition_of(const PathRules<Shift>& rules) {
-        return {rules.candidates.count, rules.least_bounces, rules.reuses_specular, rules.reuses_caustic_hits,
-                rules.caustics.method, rules.caustics.photons};
+        return {rules.candidates.count,    rules.least_bounces,   rules.reuses_specular,
+                rules.reuses_caustic_hits, rules.caustics.method, rules.caustics.photons};
     }
 
     /// The outcomes of shifts, the excluded paths, and the shift's own.

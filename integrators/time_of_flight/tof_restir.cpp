@@ -137,12 +137,8 @@ private:
 }  // namespace tof
 
 std::unique_ptr<Integrator> make_tof_restir(Settings& settings) {
-    const Json offline{{"schedule", "auto"},
-                       {"shading", "control_variate"},
-                       {"spatial.choice", "reciprocal"},
-                       {"spatial.passes", 2},
-                       {"spatial.neighbors", 3},
-                       {"spatial.radius", 5}};
+    const Json offline{{"schedule", "auto"},  {"shading", "control_variate"}, {"spatial.choice", "reciprocal"},
+                       {"spatial.passes", 2}, {"spatial.neighbors", 3},       {"spatial.radius", 5}};
     const Json realtime{{"schedule", "auto"},
                         {"spatial.choice", "reciprocal"},
                         {"spatial.neighbors", 1},

@@ -194,7 +194,8 @@ def test_rendering_releases_the_gil_and_stops_on_ctrl_c(room, tmp_path):
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         restir.render(room, time=60, output=tmp_path / "out.exr")
-    assert not list(tmp_path.iterdir())
+    checkpoint, image = sorted(tmp_path.iterdir())
+    assert (checkpoint.suffix, image.name) == (".checkpoint", "out.partial.exr")
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ TEST_CASE("reciprocal neighbours are each other's partners, at the mean distance
             mutual += moved && u == x && v == y ? 1 : 0;
         }
         CHECK(mutual == count);
-        CHECK(distance == doctest::Approx(2 * radius / 3).epsilon(0.1));
+        // The tables come from whole rounds of shuffling, which at small radii are most of a pixel apart.
+        CHECK(std::abs(distance - 2 * radius / 3) < std::max(0.5, 0.1 * 2 * radius / 3));
     }
 }

@@ -62,8 +62,10 @@ TEST_CASE("the images of a sequence are numbered") {
     Job job;
     CHECK(image_path(job, "take#1.exr", 0) == "take#1.exr");
     apply(job, R"({"frames": 2, "output": ["a#/out.exr", "#.png"], "stats": "s.##.json"})");
-    CHECK(output_files(job) == std::vector<std::filesystem::path>{"a#/out.0000.exr", "0.png", "s.00.json",
-                                                                  "a#/out.0001.exr", "1.png", "s.01.json"});
+    CHECK(output_files(job) == std::vector<std::filesystem::path>{"a#/out.0000.exr", "a#/out.0000.partial.exr", "0.png",
+                                                                  "0.partial.png", "s.00.json", "a#/out.0001.exr",
+                                                                  "a#/out.0001.partial.exr", "1.png", "1.partial.png",
+                                                                  "s.01.json"});
     CHECK(numbered("out.##.exr", 123) == "out.123.exr");
 }
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import resource
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +17,7 @@ INTEGRATORS = list(restir.integrators())
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 def test_bits_depend_on_the_seed_and_not_on_the_threads(integrator):
     keys = {"integrator": integrator, "size": [45, 37], "max_bounces": 4, "history": 2, "spp": 2, "start": 1}
-    if integrator.startswith("tof_"):
-        keys["settings"] = {"gate.center": 9, "gate.width": 6}
+    keys["settings"] = gate(integrator)
     one, three, other = (
         restir.render(ROOM, threads=threads, seed=seed, **keys) for threads, seed in ((1, 5), (3, 5), (1, 6))
     )
@@ -24,16 +25,51 @@ def test_bits_depend_on_the_seed_and_not_on_the_threads(integrator):
     assert (one != other).mean() > 0.5
 
 
-@pytest.mark.parametrize("integrator", ["path", "restir_di"])
-@pytest.mark.parametrize(("scale", "offset"), [(1000, 0), (0.001, 0), (1, 1e6)])
+def gate(integrator, scale=1):
+    return {"gate.center": 9 * scale, "gate.width": 6 * scale} if integrator.startswith("tof_") else {}
+
+
+@pytest.mark.parametrize("integrator", INTEGRATORS)
+@pytest.mark.parametrize(("scale", "offset"), [(1e4, 0), (1e-3, 0), (1, 1e6)])
 def test_scale_and_place_do_not_change_the_image(room, integrator, scale, offset):
     def placed(factor, shift):
         group = {"type": "group", "name": "all", "scale": factor, "position": [shift] * 3, "children": room["objects"]}
         lamp = {**room["lights"][0], "parent": "all", "intensity": 4 * factor**2}
         scene = {**room, "objects": [group], "lights": [lamp], "camera": {**room["camera"], "parent": "all"}}
-        return restir.render(scene, integrator=integrator, spp=4)
+        settings = gate(integrator, factor)
+        image = restir.render(scene, integrator=integrator, settings=settings, spp=2)
+        return image * (factor if settings else 1)  # A gate gives radiance per unit of length.
 
     assert np.isclose(placed(scale, offset), placed(1, 0), rtol=2e-3, atol=1e-5).mean() > 0.98
+
+
+@pytest.mark.parametrize("integrator", INTEGRATORS)
+def test_one_pixel_of_a_camera_inside_glass(integrator):
+    """The camera looks straight at a white wall in the glass, under a point light that is in it too."""
+    wall = {"type": "rectangle", "size": 0.5, "position": [0, 0, -2], "material": {"color": 1}}
+    ball = {"type": "sphere", "radius": 5, "material": {"type": "dielectric", "absorption": 0.25}}
+    camera = {"position": [0, 0, 0], "target": [0, 0, -1], "fov": 0.1}
+    scene = {"camera": camera, "objects": [wall, ball], "lights": [{"type": "point", "position": [0, 0, -1]}]}
+    # The optical length is 1.5 × 3.
+    settings = {"gate.center": 4.5, "gate.width": 1} if gate(integrator) else {}
+    image = restir.render(scene, integrator=integrator, settings=settings, size=(1, 1), max_bounces=1, spp=64)
+    np.testing.assert_allclose(image, np.exp(-0.25 * 3) / np.pi, rtol=0.01)
+
+
+def test_a_million_samples_accumulate_without_drift():
+    sky = {"camera": {"position": [0, 0, 0]}, "lights": [{"type": "environment", "radiance": 0.1}]}
+    assert (restir.render(sky, size=(1, 1), spp=1_000_000) == np.float32(0.1)).all()
+
+
+def test_a_thousand_renders_do_not_grow_the_process(room):
+    def resident_after(renders):
+        for number in range(renders):
+            integrator = INTEGRATORS[number % len(INTEGRATORS)]
+            restir.render(room, integrator=integrator, settings=gate(integrator), size=(4, 4), spp=1)
+        return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+    before = resident_after(100)
+    assert resident_after(1000) - before < 2e6
 
 
 @pytest.mark.parametrize("time", [0.5, 0.9, 1.0])

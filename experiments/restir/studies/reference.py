@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,17 +66,7 @@ class References:
         images = executor.map(label, Workbench.reference_batch, tasks, timed=False)
         references = []
         for cached, own in zip(self._cached, batches, strict=True):
-            halves, saved = present.pop(0), time.monotonic()
-            for first, count in own:
-                sums = np.array([next(images) for _ in HALF_SEEDS], np.float64)
-                sums *= count / (first + count)
-                if halves:
-                    sums += halves.means * (first / (first + count))
-                halves = cache.Halves(sums, first + count)
-                if halves.frames == frames or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                    cached.save(halves)
-                    saved = time.monotonic()
-            assert halves is not None
+            halves = _extend(cached, present.pop(0), own, images)
             one, other = halves.means.astype(np.float32)
             origin = {key: self.source.resolved[key] for key in ("integrator", "settings")}
             origin |= {"spp": 2 * halves.frames, "cache_entry": cached.path.name}
@@ -91,6 +81,28 @@ class References:
         renderer = _restir.Renderer(self._cpu_stage(), self._entry.scene, job, False, None)
         renderer.render(instant, PROBE_FRAMES, 0.0, None)
         return renderer.image()
+
+
+def _extend(
+    entry: cache.Entry, halves: cache.Halves | None, batches: list[tuple[int, int]], images: Iterator[Image]
+) -> cache.Halves:
+    """Adds the batches' images. What it has so far is saved now and then, and however it ends."""
+    saved, due = halves, time.monotonic() + SECONDS_BETWEEN_SAVES
+    try:
+        for first, count in batches:
+            sums = np.array([next(images) for _ in HALF_SEEDS], np.float64)
+            sums *= count / (first + count)
+            if halves:
+                sums += halves.means * (first / (first + count))
+            halves = cache.Halves(sums, first + count)
+            if time.monotonic() > due:
+                entry.save(halves)
+                saved, due = halves, time.monotonic() + SECONDS_BETWEEN_SAVES
+    finally:
+        if halves and halves is not saved:
+            entry.save(halves)
+    assert halves is not None
+    return halves
 
 
 def _batches(done: int, frames: int) -> list[tuple[int, int]]:
