@@ -1,4 +1,4 @@
-"""That caustics lose no light: in a glass ball's shadow and at its rim, at any limit on the solver, and on public scenes."""
+"""That caustics lose no light: in a glass ball's shadow and its rim, at any limit on the solver, and on public scenes."""
 
 import argparse
 import os
@@ -110,9 +110,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--effort", type=int, default=40, help="scales the images' sides; the default suits a GPU")
+    parser.add_argument("--only", choices=["ball", "public"])
     options, _ = parser.parse_known_args()
-    checks = [check_ball(options.device, options.effort)]
-    if os.environ.get("RESTIR_SCENES"):
+    checks = [check_ball(options.device, options.effort)] if options.only != "public" else []
+    if os.environ.get("RESTIR_SCENES") and options.only != "ball":
         checks.append(check_public(Path(os.environ["RESTIR_SCENES"]), options.device, options.effort))
     failures = 0
     for check in checks:

@@ -100,7 +100,12 @@ def room() -> dict[str, Any]:
 
 def stack_of(case: Case, runs: int, first_seed: int, device: str, spp: int, size: tuple[int, int]) -> Stack:
     """A histogram's bins are set side by side."""
-    keys = SUBJECTS[case.subject] | {"integrator": case.integrator, "start": 1, "device": device, "size": size}
+    keys: dict[str, Any] = SUBJECTS[case.subject] | {
+        "integrator": case.integrator,
+        "start": 1,
+        "device": device,
+        "size": size,
+    }
     keys["settings"] = {"direct_term": False, "walks": 4} | keys["settings"] | case.settings
     remembers = case.settings.get("preset") == "realtime"
     keys |= {"history": 3, "spp": 1} if remembers else {"spp": spp}

@@ -118,7 +118,7 @@ def test_dual_motion_vectors_find_history_behind_an_occluder():
 
 
 def test_offline_variance_falls_with_the_frames():
-    """Each variance comes from the same frames, in runs of 1, 4 or 16, so that a rare bright path counts alike in all."""
+    """The variances come from the same frames, in runs of 1, 4 or 16, so a rare bright path counts alike in all."""
     settings = {"preset": "offline", "trees": 2}
     renderer = restir.Renderer(restir.load(path_room(moving=False)), "restir_pt", settings=settings, size=(24, 18))
     frames = np.zeros((16, 16, 18, 24, 3))

@@ -1,6 +1,7 @@
 """Every integrator, with each value of each enumerated setting in turn. A new variant needs no code here."""
 
 import functools
+import itertools
 import json
 
 import numpy as np
@@ -44,13 +45,14 @@ def accepted(integrator, own):
     timed = FACTS[integrator]["integrand"] == "time_of_flight"
     others = [{one["name"]: value} for one in FACTS[integrator]["settings"] for value in values_of(one)]
     changes = [{}, *PREREQUISITES, *others]
-    for settings in (first | second | own for first in changes for second in changes):
+    for first, second in itertools.product(changes, repeat=2):
+        settings = first | second | own
         if timed:
             settings = ({"walks": 2} if "histogram.bins" in settings else GATE) | settings
         if resolve(integrator, settings):
-            for name, value in THRIFT.items():
-                settings |= {name: value} if resolve(integrator, settings | {name: value}) else {}
-            return settings
+            return settings | {
+                name: value for name, value in THRIFT.items() if resolve(integrator, settings | {name: value})
+            }
     raise AssertionError(f"{integrator} accepts {own} with no one or two other changes")
 
 

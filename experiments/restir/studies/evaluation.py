@@ -65,7 +65,7 @@ class Evaluation:
 
     def profile(self) -> list[Record]:
         """Rows of times, and of how far each image is from the baseline's with the same seed."""
-        rows = {}
+        rows: dict[str, Record] = {}
         for method, runs in self._runs.items():
             records = []
             for seed, (run, base) in enumerate(zip(runs, self._runs[self._study.baseline], strict=True), 1):
