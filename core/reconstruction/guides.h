@@ -39,6 +39,7 @@ struct GuidePass {
     int32_t own_samples;  ///< those that the image has too
     int32_t samples;      ///< at least as many
     Guide* guides;
+    bool mirrors_skies = false;  ///< skies count as `seen` through mirrors and glass too
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t pixel, Rays& rays) const {
@@ -68,7 +69,7 @@ struct GuidePass {
             const Hit hit = rays.closest_apart(scene, segment.ray, all_surfaces);
             if (!hit.point.exists()) {
                 const InfiniteLights skies = sky_lights(scene.lights);
-                for (int32_t i = 0; bounce == 0 && i < skies.count; ++i)
+                for (int32_t i = 0; (bounce == 0 || mirrors_skies) && i < skies.count; ++i)
                     add(sky_at(scene, skies.first + i, segment.ray.direction));
                 return seen;
             }

@@ -9,19 +9,26 @@ namespace restir::reconstruction {
 struct SplitPass {
     Raster raster;
     const double* sums;
+    const double* seen_sums;  ///< as in SeenLight; if null, the guides tell which light that is
     double frames;
     const Guide* guides;
     bool lifts_all;  ///< faint lights too, since `UpscalePass` brings back all of them
     Rgb* smooth;
     Rgb* lifted;
 
-    RESTIR_HD Rgb color(uint32_t pixel) const {
-        const double* sum = sums + size_t(pixel) * 3;
+    RESTIR_HD Rgb mean_of(const double* film, uint32_t pixel) const {
+        const double* sum = film + size_t(pixel) * 3;
         return Rgb{float(sum[0]), float(sum[1]), float(sum[2])} / float(frames);
     }
+    RESTIR_HD Rgb color(uint32_t pixel) const { return mean_of(sums, pixel); }
     RESTIR_HD Rgb without_seen(uint32_t pixel) const { return max(color(pixel) - guides[pixel].seen, {}); }
 
     RESTIR_HD void operator()(uint32_t pixel) const {
+        smooth[pixel] = seen_sums != nullptr ? color(pixel) - mean_of(seen_sums, pixel) : guess_smooth(pixel);
+        lifted[pixel] = color(pixel) - smooth[pixel];
+    }
+
+    RESTIR_HD Rgb guess_smooth(uint32_t pixel) const {
         float nearby = 0;
         raster.around(pixel, 1, 1,
                       [&](uint32_t other, int, int) { nearby = max(nearby, luminance(guides[other].seen)); });
@@ -41,8 +48,7 @@ struct SplitPass {
             const bool on_rim = nearby > level && own > 4 * level;
             if ((seen > level && own > 0.5F * seen) || on_rim) kept = min(background, color(pixel));
         }
-        smooth[pixel] = kept;
-        lifted[pixel] = color(pixel) - kept;
+        return kept;
     }
 };
 

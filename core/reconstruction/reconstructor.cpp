@@ -19,6 +19,7 @@ Reconstructor::Reconstructor(Device& device, const Reconstruction& options, int 
       options_(options),
       fine_{width, height},
       coarse_{divide_up(width, options.upscale), divide_up(height, options.upscale)},
+      seen_sums_(device, 3 * coarse_.size()),
       guides_(device, coarse_.size()),
       smooth_(device, coarse_.size()),
       lifted_(device, coarse_.size()),
@@ -47,11 +48,14 @@ void Reconstructor::adapt(FrameState& frame) {
         first_frame_ = frame;
         has_history_ = keeps_history() && has_run_ && frame.has_previous;
         has_run_ = false;
+        seen_sums_.clear();
+        seen_ = {seen_sums_.data()};
         if (has_history_) {
             std::swap(guides_, previous_guides_);
             std::swap(history_, previous_history_);
         }
     }
+    frame.seen_light = &seen_;
     frame.scene = coarser(frame.scene);
     frame.previous = coarser(frame.previous);
 }
@@ -64,15 +68,15 @@ void Reconstructor::run(int64_t frames, int bounces) {
     launch(device_, "guides", coarse_.grid(),
            GuidePass{coarser(frame.scene), coarser(frame.previous), frame.seed, bounces, matched, samples,
                      guides_.data()});
-    launch(
-        device_, upscales ? "upscale" : "denoise", coarse_.grid(),
-        SplitPass{coarse_, frame.film.sums, double(frames), guides_.data(), upscales, smooth_.data(), lifted_.data()});
+    launch(device_, upscales ? "upscale" : "denoise", coarse_.grid(),
+           SplitPass{coarse_, frame.film.sums, seen_.filled ? seen_.sums : nullptr, double(frames), guides_.data(),
+                     upscales, smooth_.data(), lifted_.data()});
     if (options_.denoiser == Denoiser::oidn) denoise_with_oidn();
     if (options_.denoiser == Denoiser::temporal) filter_over_time();
     if (upscales) {
         launch(device_, "guides", fine_.grid(),
                GuidePass{frame.scene, frame.scene, frame.seed, bounces, fewest_guide_samples, fewest_guide_samples,
-                         fine_guides_.data()});
+                         fine_guides_.data(), seen_.filled});
         launch(device_, "upscale", fine_.grid(),
                UpscalePass{fine_, coarse_, options_.upscale, fine_guides_.data(), guides_.data(), smooth_.data(),
                            image_.data()});
@@ -105,6 +109,7 @@ void Reconstructor::filter_over_time() {
 }
 
 void Reconstructor::persist(Archive& archive) {
+    archive.pass(seen_sums_);
     if (keeps_history()) archive.pass(has_run_, has_history_, guides_, previous_guides_, history_, previous_history_);
 }
 

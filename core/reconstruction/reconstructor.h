@@ -39,6 +39,8 @@ private:
     Raster fine_, coarse_;
     FrameState first_frame_{};  ///< of the image, at the finished size
     bool has_run_ = false, has_history_ = false;
+    Buffer<double> seen_sums_;
+    SeenLight seen_{};
     Buffer<Guide> guides_, previous_guides_, fine_guides_;
     Buffer<Rgb> smooth_, lifted_, image_;
     Buffer<LightHistory> history_, previous_history_;

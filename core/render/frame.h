@@ -19,6 +19,12 @@ struct FrameSeed {
     RESTIR_HD SampleKey key(uint32_t pixel) const { return {hash(hash(pixel ^ low) + high), number}; }
 };
 
+/// For a reconstruction: the part of the film that the camera sees directly, or by way of delta lobes alone.
+struct SeenLight {
+    double* sums;
+    bool filled = false;  ///< by an integrator that renders that light apart
+};
+
 struct FrameState {
     SceneView scene;
     /// The scene of this renderer's last frame. Only if `has_previous` may anything from that frame be used.
@@ -34,6 +40,7 @@ struct FrameState {
     /// For tables that an integrator builds on the host. They hold while `assets->revision` stays the same.
     const Scene* host_scene;
     const SceneAssets* assets;
+    SeenLight* seen_light;  ///< on the host; null if nobody asks for it
 
     /// Whether more than the camera differs from the previous frame.
     bool world_changed() const {

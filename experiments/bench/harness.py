@@ -32,7 +32,7 @@ def study_overhead(device: str) -> None:
 
 def stepping(device: str) -> None:
     """The same frames of a sequence, stepped from Python and rendered by the program, in turns."""
-    size, frames, turns = ((640, 360), 20, 9) if device == "cpu" else ((1920, 1080), 100, 9)
+    size, frames, turns = ((320, 180), 20, 9) if device == "cpu" else ((1920, 1080), 100, 9)
     cave = restir.example("cave")
     renderer = restir.Renderer(restir.load(cave), "restir_di", size=size, device=device)
     ratios, shares = [], []

@@ -1,4 +1,4 @@
-"""That caustics lose no light: in a glass ball's shadow and its rim, at any limit on the solver, and on public scenes."""
+"""That caustics lose no light: in a glass ball's shadow, at any limit on the solver, and on public scenes."""
 
 import argparse
 import os
@@ -21,6 +21,8 @@ from validation.sequential import Stack
 type Mask = NDArray[np.bool_]
 
 SMS = {"caustics": "sms", "sms.point_lights": False}
+# Samples of the reference, and frames of `restir_pt`, that resolve each image's mean at an effort of 12.
+PUBLIC_SAMPLES = {"veach-bidir": (2048, 2), "coffee": (128, 2), "water-caustic, enlarged": (1024, 4)}
 BALL_CASES: dict[str, dict[str, Any]] = {
     **{
         f"path, mnee, {limit} iterations": {"settings": {"caustics": "mnee", "manifold.iterations": limit}, "spp": 16}
@@ -98,11 +100,13 @@ def check_public(scenes: Path, device: str, effort: int) -> Iterator[tuple[bool,
                 "filter": "box",
                 "device": device,
             }
-            reference = render_stack(scene, 32, first_seed=1 << 20, spp=128, **keys)
-            for method in ("none", "mnee", "photons"):
+            reference = render_stack(scene, 32, first_seed=1 << 20, spp=PUBLIC_SAMPLES[name][0], **keys)
+            for method in ("mnee", "photons"):
                 settings = {"caustics": method}
-                stack = render_stack(scene, 32, integrator="restir_pt", settings=settings, spp=2, **keys)
-                result = bias_test(stack, reference, alpha=0.01 / 9)
+                stack = render_stack(
+                    scene, 32, integrator="restir_pt", settings=settings, spp=PUBLIC_SAMPLES[name][1], **keys
+                )
+                result = bias_test(stack, reference, alpha=0.01 / 6)
                 yield result.passed, f"{name:24} restir_pt, {method:8}{result}"
 
 

@@ -120,9 +120,10 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--tolerance", type=float, default=0.01, help="on the image mean")
     parser.add_argument("--match", default="", help="only the cases whose names match this pattern")
+    parser.add_argument("--moving", action="store_true", help="leave out the still scene")
     options, _ = parser.parse_known_args()
     failures = 0
-    for moving in (False, True):
+    for moving in [True] if options.moving else [False, True]:
         reference = reference_stack(moving, 1024) if options.device == "cpu" else reference_stack(moving, 128, GPU_SIZE)
         scene = "moving" if moving else "still"
         for name, case in unbiased().items():

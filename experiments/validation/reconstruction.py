@@ -76,11 +76,12 @@ def main() -> None:
         # What the integrator itself did not find in these frames, no filter can keep.
         found = [min(1, float(plain[mask].sum() / truth[mask].sum())) for mask in masks.values()]
         passed &= all(share > LEAST_SHARE * most for share, most in zip(shares, found, strict=True))
-        passed &= row["method"] == "none" or min(row["ratios"]["display_mse"], row["ratios"]["flicker"]) > 1
+        only_denoises = list(VARIANTS[row["method"]]) == ["denoise"]  # Upscaling is there to save time.
+        passed &= not only_denoises or min(row["ratios"]["display_mse"], row["ratios"]["flicker"]) > 1
     floor = results.data["scenes"][0]["reference"]["noise"]["all"]
     print(f"The reference's noise: display_mse {floor['display_mse']:.3g}, flicker {floor['flicker']:.3g}.")
     print(", ".join(f"{int(mask.sum())} pixels of {name}" for name, mask in masks.items()))
-    sys.exit(0 if passed else "A reconstruction lost small lights, or did not lower error and flicker.")
+    sys.exit(0 if passed else "A reconstruction lost small lights, or a denoiser did not lower error and flicker.")
 
 
 if __name__ == "__main__":

@@ -139,15 +139,17 @@ struct SpecularPass {
 
 struct SpecularGatherPass {
     Film film;
+    double* copy;  ///< null, or the sums of a second film
     const SpecularPixel* pixels;
     const Rgb* sums;
 
     RESTIR_HD void operator()(uint32_t pixel) const {
         const SpecularPixel& own = pixels[pixel];
-        if (!own.has_batches()) return film.add(pixel, own.pilot);
-        Rgb sum{};
-        for (uint32_t i = 0; i < batches_of(own.rays); ++i) sum += sums[own.first_batch + i];
-        film.add(pixel, sum / float(own.rays));
+        Rgb light = own.has_batches() ? Rgb{} : own.pilot;
+        for (uint32_t i = 0; own.has_batches() && i < batches_of(own.rays); ++i)
+            light += sums[own.first_batch + i] / float(own.rays);
+        film.add(pixel, light);
+        if (copy != nullptr && is_finite(light)) Film{copy}.add(pixel, light);
     }
 };
 

@@ -135,7 +135,9 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
     launch(device, name, batches.grid(), trace);
     launch(device, "glints", glossy.grid(),
            GlintPass{scene, frame.seed, frame.max_bounces, uint32_t(glint_rays_), pixels_.data(), glossy.items});
-    launch(device, name, frame.pixels(), SpecularGatherPass{frame.film, pixels_.data(), sums_.data()});
+    if (frame.seen_light != nullptr) frame.seen_light->filled = true;
+    double* const copy = frame.seen_light != nullptr ? frame.seen_light->sums : nullptr;
+    launch(device, name, frame.pixels(), SpecularGatherPass{frame.film, copy, pixels_.data(), sums_.data()});
 }
 
 Image SpecularTransport::rays_view() const {

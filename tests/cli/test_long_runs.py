@@ -20,7 +20,7 @@ JOBS = {
     "path": {"spp": 200, "settings": {"light_sampler": "grid", **GRID}},
     "restir_di": WARM | {"settings": GRID | {"audit": True}, "aov": ["variance", "motion"], "denoise": "temporal"},
     "restir_gi": WARM | {"settings": {"preset": "ouyang2021"}},
-    "restir_pt": WARM | {"settings": LEARNT | {"specular_light": "on"}, "aov": ["confidence"]},
+    "restir_pt": WARM | {"settings": LEARNT | {"specular_light": "on"}, "aov": ["confidence"], "upscale": 2},
     "tof_restir": WARM | {"settings": BINS},
 }
 

@@ -71,6 +71,20 @@ def test_a_small_moving_light_and_its_mirror_image_survive(noisy, keys):
     assert image[~lit].max() < 5  # neither a halo nor a trail
 
 
+@pytest.mark.parametrize("denoise", ["oidn", "temporal"])
+def test_lights_with_rays_of_their_own_pass_through_untouched(denoise):
+    """They are smaller than a pixel, so the guides miss most of them."""
+    path = [{"keys": [[-1, [x, y, -9]], [1, [x + 3, y, -9]]]} for x in range(-4, 2) for y in range(-2, 3)]
+    sparks = [
+        {"type": "sphere", "radius": 0.03, "position": one, "emission": 300, "material": {"color": 0}} for one in path
+    ]
+    scene = {"camera": {"position": [0, 0, 0]}, "objects": sparks}
+    keys = {"settings": {"specular_light": "on"}, "size": (48, 32), "history": 3, "spp": 1}
+    plain = restir.render(scene, **keys)
+    assert plain.max() > 5
+    np.testing.assert_allclose(restir.render(scene, denoise=denoise, **keys), plain, rtol=1e-3, atol=0.01)
+
+
 @pytest.mark.parametrize("keys", FILTERS)
 def test_it_is_charged_and_flagged_and_repeats(noisy, keys):
     def stepped(threads):
