@@ -22,7 +22,7 @@ type Mask = NDArray[np.bool_]
 
 SMS = {"caustics": "sms", "sms.point_lights": False}
 # Samples of the reference, and frames of `restir_pt`, that resolve each image's mean at an effort of 12.
-PUBLIC_SAMPLES = {"veach-bidir": (2048, 2), "coffee": (128, 2), "water-caustic, enlarged": (1024, 4)}
+PUBLIC_SAMPLES = {"veach-bidir": (1024, 24), "coffee": (128, 2), "water-caustic, enlarged": (1024, 10)}
 BALL_CASES: dict[str, dict[str, Any]] = {
     **{
         f"path, mnee, {limit} iterations": {"settings": {"caustics": "mnee", "manifold.iterations": limit}, "spp": 16}
