@@ -1,4 +1,4 @@
-"""Every direct-light setting against `direct`, while the camera, an occluder and the lights move, appear and vanish."""
+"""Direct-light settings against `direct`, while the camera, an occluder and the lights move, appear and vanish."""
 
 import numpy as np
 import pytest
@@ -7,13 +7,17 @@ import restir
 from restir.testing import bias_test, check_bias
 from validation.direct_settings import FLAGGED, ROOM, UNBIASED, case_stack, di, is_flagged, judge, reference_stack
 
+# These are noisy, and take many runs to resolve. `scripts/validate direct_settings` tests them with the others.
+SLOW = {"traced", "traced, spatiotemporal", "traced, no initial visibility", "cells, traced", "visibility shortcut"}
+SLOW |= {"targets", "targets, without visibility", "restir_di, bitterli2020", "direct, grid", "three spatial passes"}
+
 
 @pytest.fixture(scope="module")
 def reference():
     return reference_stack(256)
 
 
-@pytest.mark.parametrize("name", UNBIASED)
+@pytest.mark.parametrize("name", [name for name in UNBIASED if name not in SLOW])
 def test_unflagged_settings_are_unbiased(name, reference):
     assert not is_flagged(UNBIASED[name])
     result = judge(UNBIASED[name], reference)

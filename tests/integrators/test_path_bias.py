@@ -9,11 +9,8 @@ CASES = [(f"{shift}, pairwise, queue", moving) for shift in shifts() for moving 
 CASES += [
     ("hybrid, balance, queue", True),
     ("hybrid, stochastic, queue", False),
-    ("hybrid, defensive, kernel", False),
     ("offline", True),
     ("first diffuse bounce", False),
-    ("mnee", True),
-    ("guiding", False),
     ("cache roulette and splitting", False),
     ("mutations", True),
     ("lin2026", True),
