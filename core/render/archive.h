@@ -58,7 +58,7 @@ private:
         if (size == 0) return;
         if (restores()) {
             if (size > unread_.size()) throw std::logic_error("more is restored than was saved");
-            copy(memory, unread_.data(), size);
+            copy(memory, &unread_.front(), size);
             unread_.remove_prefix(size);
         } else {
             saved_->resize(saved_->size() + size);

@@ -47,7 +47,7 @@ int pairing_side(float radius) { return std::clamp(2 * int(8 * deviation_for(rad
 
 std::vector<PairOffset> make_pairings(int tables, float radius) {
     const float sigma = max(deviation_for(radius), 0.8F);
-    const auto rounds = int(sigma * sigma / 2 + (1.46F + (-1.76F + 0.656F / sigma) / sigma) / sigma + 0.5F);
+    const auto rounds = int(std::lround(sigma * sigma / 2 + (1.46F + (-1.76F + 0.656F / sigma) / sigma) / sigma));
     const Pairings layout{nullptr, pairing_side(radius)};
     std::vector<PairOffset> offsets(layout.start(tables));
     for (int table = 0; table < tables; ++table) {

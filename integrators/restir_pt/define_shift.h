@@ -9,6 +9,7 @@
 #include "integrators/restir_pt/shift_check.h"
 #include "integrators/restir_pt/tree_pass.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define RESTIR_DEFINE_TREES(Shift, Lights) RESTIR_DEFINE_PASS(restir::TreePass<Shift, restir::Lights>)
 
 #define RESTIR_DEFINE_QUEUED_SHIFTS(Shift)                                                  \
@@ -32,3 +33,4 @@
     RESTIR_DEFINE_TREES(Shift, PooledLights)  \
     RESTIR_DEFINE_QUEUED_SHIFTS(Shift)        \
     RESTIR_DEFINE_DIRECT_SHIFTS(Shift)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,6 +1,8 @@
 // Gates, the ellipsoid's density and the length-preserving shift, against values worked out by hand or in doubles.
 #include <doctest/doctest.h>
 
+#include <vector>
+
 #include "integrators/time_of_flight/gate.h"
 #include "integrators/time_of_flight/newton.h"
 
