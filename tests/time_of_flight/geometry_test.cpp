@@ -1,4 +1,4 @@
-// Gates, the ellipsoid's density and the length-preserving shift, against values worked out by hand or in doubles.
+// Gates, the ellipsoid's density and the length-preserving shift, against closed forms and sums in doubles.
 #include <doctest/doctest.h>
 
 #include <vector>
