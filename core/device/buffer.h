@@ -36,6 +36,10 @@ public:
     void reserve(Device& device, size_t size) {
         if (size > size_) *this = Buffer(device, size, nullptr);
     }
+    /// The same, with room to spare, for a size that changes from frame to frame.
+    void grow(Device& device, size_t size) {
+        if (size > size_) reserve(device, size + size / 2);
+    }
     void clear() {
         if (size_ > 0) device_->clear(data_, size_ * sizeof(T));
     }

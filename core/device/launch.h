@@ -23,6 +23,8 @@ public:
         return {items_.data(), length_.data(), capacity};
     }
 
+    /// It waits for the passes that fill the queue.
+    uint32_t length() const { return uint32_t(length_.download().front()); }
     size_t bytes() const { return items_.bytes(); }
 
 private:

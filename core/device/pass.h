@@ -1,17 +1,20 @@
-// What a pass is. Either device runs the same function object, in one of three forms:
+// What a pass is. Either device runs the same function object, in one of four forms:
 //
 //     void operator()(uint32_t index) const                   no rays
 //     void operator()(uint32_t index, Rays& rays) const       rays.closest(scene, ray, mask), rays.occluded(scene, ray)
 //     a walk: State begin(uint32_t index) const, with the next ray in state.ray(), and
 //             bool advance(State&, const Hit&, Rays&) const, which returns false when the walk is over
+//     a list of `shadows` that another pass has left, and void shadowed(uint32_t index, bool blocked) const, which the
+//             device calls for each whose t_max is positive
 //
 // The device traces a walk's rays through the pass's `scene` itself. So the CPU can send the coherent first ones in
-// packets, and a GPU can hand a finished lane a new walk. `advance` may also leave a shadow ray in state.shadow(), with
-// t_max = 0 for none. If no solid surface blocks it, the device calls unshadow(State&, Rays&) before the next
-// `advance`. After the last of those it calls finish(State&). The order of work items is not defined.
+// packets, and a GPU can trace in a kernel apart. `begin` may be called twice for an item. `advance` may also leave a
+// shadow ray in state.shadow(), with t_max = 0 for none. If no solid surface blocks it, the device calls
+// unshadow(State&, Rays&) before the next `advance`. After the last of those it calls finish(State&). The order of work
+// items is not defined.
 #pragma once
 
-#include "core/math/vec.h"
+#include "core/scene/ray.h"
 
 namespace restir {
 
@@ -21,9 +24,8 @@ concept WalkPass = requires { typename Pass::State; };
 template <class Pass>
 concept ShadowWalkPass = requires(typename Pass::State state) { state.shadow(); };
 
-/// A device may then run fewer walks at once, with more room for each.
 template <class Pass>
-concept LargeWalkPass = requires { requires Pass::has_large_state; };
+concept ShadowListPass = requires(Pass pass) { pass.shadowed(0U, false); };
 
 template <class Pass, class Rays>
 RESTIR_HD void run_item(const Pass& pass, uint32_t index, Rays& rays) {

@@ -1,6 +1,7 @@
 // Choosing a light for a place. The tree follows Conty Estevez and Kulla 2018, four wide and with a bound of our own.
 #pragma once
 
+#include "core/device/fetch.h"
 #include "core/lights/light_view.h"
 #include "core/math/warp.h"
 
@@ -88,7 +89,7 @@ RESTIR_HD LightChoice choose_finite_light(const LightSet& lights, LightSampler s
     float fresh_below = 0x1p-10F;
     for (uint32_t index = 0;;) {
         const LightNode& node = lights.nodes[index];
-        const ChildWeights children(node, sampler, receiver);
+        const ChildWeights children(fetch(node), sampler, receiver);
         const float total = children.total();
         if (!(total > 0)) return {};
         const float first = children.weights[0];
@@ -123,7 +124,7 @@ RESTIR_HD float finite_light_probability(const LightSet& lights, LightSampler sa
     float probability = 1;
     for (uint32_t slot = lights.slots[light]; slot != LightNode::nothing;) {
         const LightNode& node = lights.nodes[slot / LightNode::width];
-        const ChildWeights children(node, sampler, receiver);
+        const ChildWeights children(fetch(node), sampler, receiver);
         const float weight = children[slot % LightNode::width];
         if (!(weight > 0)) return 0;
         probability *= weight / children.total();

@@ -41,23 +41,42 @@ RESTIR_HD uint32_t sobol_second(uint32_t x) {
     return x ^ (x >> 16);
 }
 
-/// Four pairs of numbers. Each pair is a scrambled (0, 2)-sequence in an order of its own (Burley 2020).
+/// Sobol's third dimension, bit-reversed: the index, as a polynomial over GF(2), written in base x² + x + 1. Each step
+/// divides every block of 4 · `w` bits by x²ʷ + xʷ + 1, which is a power of that base.
+RESTIR_HD uint32_t sobol_third(uint32_t x) {
+    const auto divide = [&](int w, uint32_t top_quarters) {
+        const uint32_t top = x & top_quarters;
+        const uint32_t next = (x ^ top >> w) & top_quarters >> w;
+        x ^= (top ^ next) >> w ^ (top ^ next) >> 2 * w;
+    };
+    divide(8, 0xff000000U);
+    divide(4, 0xf000f000U);
+    divide(2, 0xc0c0c0c0U);
+    divide(1, 0x88888888U);
+    return x;
+}
+
+/// Two pairs of numbers, each a scrambled (0, 2)-sequence in an order of its own (Burley 2020). Each has a third number
+/// that is stratified together with it, so the points that share a choice made by that number stay evenly spread. The
+/// two spare numbers are stratified alone.
 struct SobolBlock {
-    float values[8];
+    float values[8];  ///< for each pair: x, y, third, spare
 
     RESTIR_HD SobolBlock(SampleKey key, uint32_t block) {
         const uint32_t reversed_index = reverse_bits(key.index);
         const uint32_t first_pair = key.scramble + block * 4 * 0x9e3779b9U;
         RESTIR_SIMD
         for (uint32_t i = 0; i < 8; ++i) {
-            const uint32_t seed = hash(first_pair + (i >> 1) * 0x9e3779b9U);
+            const uint32_t seed = hash(first_pair + ((i >> 2) + ((i & 3) == 3 ? 2 : 0)) * 0x9e3779b9U);
             const uint32_t index = reverse_bits(scramble_upwards(reversed_index, seed));
-            const uint32_t point = (i & 1) != 0 ? sobol_second(index) : index;
+            const uint32_t point = (i & 3) == 1 ? sobol_second(index) : (i & 3) == 2 ? sobol_third(index) : index;
             values[i] = unit_float(reverse_bits(scramble_upwards(point, hash(seed + i + 1))));
         }
     }
 
-    RESTIR_HD Vec2 pair(int i) const { return {values[2 * i], values[2 * i + 1]}; }
+    RESTIR_HD Vec2 pair(int i) const { return {values[4 * i], values[4 * i + 1]}; }
+    RESTIR_HD float third(int i) const { return values[4 * i + 2]; }
+    RESTIR_HD float spare(int i) const { return values[4 * i + 3]; }
 };
 
 /// Independent uniform numbers, for decisions that are not part of a path.

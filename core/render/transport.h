@@ -17,9 +17,9 @@ struct BounceNumbers : SobolBlock {
     RESTIR_HD BounceNumbers(SampleKey key, int bounce) : SobolBlock(key, uint32_t(bounce) + 1) {}
     RESTIR_HD Vec2 direction() const { return pair(0); }
     RESTIR_HD Vec2 light_point() const { return pair(1); }
-    RESTIR_HD Vec2 light_choice() const { return pair(2); }
-    RESTIR_HD float lobe() const { return values[6]; }
-    RESTIR_HD float roulette() const { return values[7]; }
+    RESTIR_HD Vec2 light_choice() const { return {third(1), spare(1)}; }
+    RESTIR_HD float lobe() const { return third(0); }
+    RESTIR_HD float roulette() const { return spare(0); }
 };
 
 /// The share of light that a see-through instance lets by undeflected. `media` is the stack on either side of it.

@@ -12,6 +12,9 @@ struct Ray {
     float t_max;
 };
 
+/// A ray in an array.
+struct alignas(16) StoredRay : Ray {};
+
 /// A point on a surface, by names that stay the same from frame to frame.
 struct SurfacePoint {
     int32_t instance = -1;
@@ -41,6 +44,10 @@ struct BvhHandles {
     };
     Tree flat;    ///< all that is still, in world space
     Tree placed;  ///< what moves, and meshes with too many copies to flatten
+
+    RESTIR_HD bool operator==(const BvhHandles& other) const {
+        return flat.nodes == other.flat.nodes && placed.nodes == other.placed.nodes;
+    }
 };
 
 }  // namespace restir

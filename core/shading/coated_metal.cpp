@@ -36,14 +36,14 @@ float walked_albedo(Lobe coat, const Lobe& metal, float thickness, Vec3 wo) {
         const SobolBlock first({1, i}, 0);
         Rgb weight = splat(1);
         coat.eta = ior;
-        Vec3 heading = scatter(coat, wo, first.pair(0), first.values[2], weight);
+        Vec3 heading = scatter(coat, wo, first.pair(0), first.third(0), weight);
         coat.eta = 1 / ior;
         for (uint32_t trip = 1; heading.z < 0 && trip < 100; ++trip) {
             const SobolBlock numbers({1, i}, trip);
             const Vec3 up = scatter(metal, -heading, numbers.pair(0), 0, weight);
             if (is_black(weight)) break;
             weight *= expf(thickness / heading.z - thickness / up.z);
-            heading = scatter(coat, {-up.x, -up.y, up.z}, numbers.pair(1), numbers.values[4], weight);
+            heading = scatter(coat, {-up.x, -up.y, up.z}, numbers.pair(1), numbers.third(1), weight);
             heading.z = -heading.z;
             if (heading.z > 0) sum += luminance(weight);
         }

@@ -25,9 +25,7 @@ Caster sphere_about(ShapeType shape) {
 Caster placed(Caster caster, const Scene& scene, double time, const Vector& origin) {
     const Instance& instance = scene.instances[caster.instance];
     const Transform pose = scene.node_to_world(instance.node, time) * instance.transform;
-    const Eigen::Vector3f center =
-        (pose * Vector(caster.center.x, caster.center.y, caster.center.z) - origin).cast<float>();
-    caster.center = {center.x(), center.y(), center.z()};
+    caster.center = to_vec3(pose * to_vector(caster.center) - origin);
     caster.radius *= 1.01F * float(pose.linear().colwise().norm().maxCoeff());
     return caster;
 }

@@ -14,7 +14,6 @@ class Casters {
 public:
     static constexpr size_t most = 64;
 
-    Casters() = default;
     explicit Casters(const Scene& scene);
 
     bool empty() const { return own_.empty(); }

@@ -34,8 +34,7 @@ RESTIR_HD BsdfSample sample_deltas(const Bsdf& bsdf, float u) {
 
 /// Says which way a walk goes, and which lights are its own to add. This one takes them all.
 struct AnyRoute {
-    static constexpr bool plays_roulette = true;
-
+    RESTIR_HD static bool plays_roulette() { return true; }
     RESTIR_HD static bool counts(int32_t /*light*/) { return true; }
     RESTIR_HD static BsdfSample sample(const Bsdf& bsdf, float u) { return sample_deltas(bsdf, u); }
 };
@@ -72,7 +71,7 @@ struct DeltaWalk {
         const float worth = max_component(abs(walk.throughput)) * compression / scene.camera.gain;
         if (walk.bounces == 0) gloss = worth;
         walk.segment = vertex.leave(scene, sample.direction);
-        const float survival = ++walk.bounces > 1 && route.plays_roulette ? min(8 * worth, 1.0F) : 1;
+        const float survival = ++walk.bounces > 1 && route.plays_roulette() ? min(8 * worth, 1.0F) : 1;
         walk.throughput *= 1 / survival;
         return numbers.roulette() < survival;
     }

@@ -4,8 +4,9 @@
 // that chain, in that part of the pixel, and the pixel's other rays own the rest. A wrong prediction only costs noise.
 #pragma once
 
+#include "core/device/fetch.h"
 #include "integrators/caustics/chain.h"
-#include "integrators/caustics/specular_light.h"
+#include "integrators/caustics/delta_walk.h"
 
 namespace restir {
 
@@ -35,49 +36,71 @@ struct Glint {
 };
 
 /// Those of one pixel.
-class Glints {
-public:
+struct Glints {
     static constexpr int most = 6;
 
     Glint items[most];
-    int count = 0;
+    int32_t count;
+};
 
-    template <class Rays>
-    RESTIR_HD Glints(const SceneView& scene, uint32_t pixel, int max_bounces, Rays& rays) {
-        constexpr int deepest = 4;
-        constexpr float least_share = 0.01F;
-        Beam waiting[deepest + 1] = {camera_beam(scene.camera, pixel)};
-        for (int left = 1; left > 0 && count < most;) {
-            const Beam beam = waiting[--left];
-            const Ray& ray = beam.segment.ray;
-            const Hit hit = rays.closest(scene, ray);
-            if (beam.code.length > 0) add_lights_in(scene, beam, hit.point.exists() ? hit.t : far_away);
-            if (!hit.point.exists() || beam.code.length >= min(deepest, max_bounces)) continue;
-            LobeStorage lobes;
-            const Vertex vertex =
-                make_vertex(scene, hit.point, surface_at(scene, hit.point), -ray.direction, beam.segment.media, lobes);
-            for (int transmit = 1; transmit >= 0; --transmit) {
-                const DeltaEvent event = delta_event(vertex.bsdf, transmit != 0);
-                Beam next = beam;
-                next.share *= max_component(event.value) * square(event.eta);
-                if (!(next.share > least_share)) continue;
-                const Vec3 out =
-                    next.pencil.deflect(scene, ray.direction, hit, vertex.surface, event.eta, transmit != 0);
-                next.code.add(transmit != 0);
-                next.segment = vertex.leave(scene, out);
-                if (!is_black(out)) waiting[left++] = next;
-            }
-        }
-    }
+/// Follows every branch of a pixel's central ray, depth first.
+struct GlintSearchPass {
+    static constexpr int deepest = 4;
 
-private:
     /// The differentials are for one pixel.
-    struct Beam {
+    struct alignas(16) Beam {
         Segment segment;
         Pencil pencil;
         ChainCode code;
         float share;
     };
+
+    struct State {
+        Beam beam;
+        uint32_t item;
+        int32_t waiting, found;
+
+        RESTIR_HD const Ray& ray() const { return beam.segment.ray; }
+    };
+
+    SceneView scene;
+    int32_t max_bounces;
+    const uint32_t* pixels;
+    Glints* glints;
+    Beam* branches;  ///< `deepest` + 1 for each item
+
+    RESTIR_HD State begin(uint32_t item) const { return {camera_beam(scene.camera, pixels[item]), item, 0, 0}; }
+
+    template <class Rays>
+    RESTIR_HD bool advance(State& state, const Hit& hit, Rays& /*rays*/) const {
+        if (state.beam.code.length > 0) add_lights_in(state, hit.point.exists() ? hit.t : far_away);
+        if (hit.point.exists() && state.beam.code.length < min(int(deepest), max_bounces)) branch(state, hit);
+        if (state.waiting == 0 || state.found == Glints::most) {
+            glints[state.item].count = state.found;
+            return false;
+        }
+        state.beam = branches[size_t(state.item) * (deepest + 1) + --state.waiting];
+        return true;
+    }
+
+private:
+    RESTIR_HD void branch(State& state, const Hit& hit) const {
+        constexpr float least_share = 0.01F;
+        const Vec3 direction = state.ray().direction;
+        LobeStorage lobes;
+        const Vertex vertex =
+            make_vertex(scene, hit.point, surface_at(scene, hit.point), -direction, state.beam.segment.media, lobes);
+        for (int transmit = 1; transmit >= 0; --transmit) {
+            const DeltaEvent event = delta_event(vertex.bsdf, transmit != 0);
+            Beam next = state.beam;
+            next.share *= max_component(event.value) * square(event.eta);
+            if (!(next.share > least_share)) continue;
+            const Vec3 out = next.pencil.deflect(scene, direction, hit, vertex.surface, event.eta, transmit != 0);
+            next.code.add(transmit != 0);
+            next.segment = vertex.leave(scene, out);
+            if (!is_black(out)) branches[size_t(state.item) * (deepest + 1) + state.waiting++] = next;
+        }
+    }
 
     RESTIR_HD static Beam camera_beam(const CameraView& camera, uint32_t pixel) {
         const Vec2 center = camera.pixel_center(pixel);
@@ -92,7 +115,8 @@ private:
     }
 
     /// Goes down the light tree. A beam that is wide enough to hold many lights gives up.
-    RESTIR_HD void add_lights_in(const SceneView& scene, const Beam& beam, float length_of_beam) {
+    RESTIR_HD void add_lights_in(State& state, float length_of_beam) const {
+        const Beam& beam = state.beam;
         constexpr int room = 24, most_visits = 48;
         constexpr float margin = 1.3F;
         const Ray& ray = beam.segment.ray;
@@ -106,100 +130,68 @@ private:
         uint32_t nodes[room] = {0};
         for (int left = 1, visits = 0; left > 0 && visits < most_visits; ++visits) {
             const LightNode& node = scene.lights.nodes[nodes[--left]];
+            const LightNode& whole = fetch(node);
+            uint32_t met = 0;
             for (int i = 0; i < LightNode::width; ++i) {
-                const Vec3 offset = Vec3{node.x[i], node.y[i], node.z[i]} - ray.origin;
+                const Vec3 offset = Vec3{whole.x[i], whole.y[i], whole.z[i]} - ray.origin;
                 const float t = dot(offset, ray.direction);
-                const float radius = margin * node.radius[i];
+                const float radius = margin * whole.radius[i];
                 const float within = radius + width + spread * (t + radius);
-                if (!(node.flux[i] > 0 && t > -radius && t - radius < length_of_beam &&
-                      length_squared(offset - ray.direction * t) < square(within)))
-                    continue;
+                const float aside = square(within) - length_squared(offset - ray.direction * t);
+                met |= min(min(whole.flux[i], aside), min(t + radius, length_of_beam + radius - t)) > 0 ? 1U << i : 0;
+            }
+            for (int i = 0; met != 0; ++i, met >>= 1) {
+                if ((met & 1) == 0) continue;
                 if ((node.child[i] & LightNode::leaf_bit) == 0) {
                     if (left < room) nodes[left++] = node.child[i];
                     continue;
                 }
+                const Vec3 offset = Vec3{node.x[i], node.y[i], node.z[i]} - ray.origin;
+                const float t = dot(offset, ray.direction);
+                const float radius = margin * node.radius[i];
                 const Vec2 u = across(pencil.origin.u + pencil.heading.u * t);
                 const Vec2 v = across(pencil.origin.v + pencil.heading.v * t);
                 const auto in_pixel = [&](Vec2 p) { return Vec2{cross(p, v), cross(u, p)} * (1 / cross(u, v)); };
                 Glint glint{in_pixel(across(offset)), in_pixel({radius, 0}), in_pixel({0, radius}),
                             int32_t(node.child[i] & ~LightNode::leaf_bit), beam.code};
                 const bool hittable = scene.lights.records[glint.light].type != LightType::point;
-                if (hittable && count < most && glint.clip(reach)) items[count++] = glint;
+                if (hittable && state.found < Glints::most && glint.clip(reach))
+                    glints[state.item].items[state.found++] = glint;
             }
         }
     }
 };
 
-/// All rays of a pixel that may show glints.
-struct GlintPass {
-    SceneView scene;
-    FrameSeed seed;
-    int32_t max_bounces;
-    uint32_t glint_rays;  ///< for each, and 4 times as many for one that covers much of its pixel
-    SpecularPixel* pixels;
-    const uint32_t* glossy;
+/// Says which way one of a pixel's rays goes, and which lights are its own to add.
+struct GlintRoute {
+    const Glints* glints;  ///< null if none were looked for
+    const Glint* aim;      ///< null for one of the other rays
+    Vec2 offset;
+    ChainCode code{};
+    bool is_chain = true;  ///< an aimed ray could have come this way
 
-    template <class Rays>
-    RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
-        const uint32_t pixel = glossy[item];
-        const CameraView& camera = scene.camera;
-        const Glints glints(scene, pixel, max_bounces, rays);
-        const uint32_t even_rays = pixels[pixel].rays;
-        Rgb light{};
-        uint32_t traced = 0;
-        for (int aimed = -1; aimed < glints.count; ++aimed) {
-            const Glint* glint = aimed < 0 ? nullptr : glints.items + aimed;
-            const uint32_t count = aimed < 0 ? even_rays : glint_rays * (glint->area() > 0.3F ? 4 : 1);
-            for (uint32_t i = 0; i < count; ++i) {
-                const SampleKey key = specular_key(seed.key(pixel), count, i);
-                const Vec2 u = CameraNumbers(key).filter();
-                DeltaWalk path{begin_walk(scene, pixel, key)};
-                Route route{glints, glint, camera.filter.offset(u)};
-                if (glint != nullptr) {
-                    route.offset = glint->at(u);
-                    path.walk.segment.ray = camera.ray_through(camera.pixel_center(pixel) + route.offset, {});
-                    path.walk.throughput = splat(camera.gain * camera.filter.value(route.offset) * glint->area());
-                    if (is_black(path.walk.throughput)) continue;
-                }
-                Rgb sum{};
-                while (path.step(scene, max_bounces, rays.closest(scene, path.ray()), route, sum)) continue;
-                light += sum / float(count);
-                ++traced;
-            }
+    RESTIR_HD bool plays_roulette() const { return aim == nullptr; }
+
+    RESTIR_HD bool counts(int32_t light) const {
+        if (aim != nullptr) return light == aim->light && code == aim->code;
+        for (int i = 0; glints != nullptr && is_chain && i < glints->count; ++i) {
+            const Glint& glint = glints->items[i];
+            if (light == glint.light && code == glint.code && glint.holds(offset)) return false;
         }
-        pixels[pixel].pilot = light;
-        pixels[pixel].rays = traced;
+        return true;
     }
 
-private:
-    struct Route {
-        const Glints& glints;
-        const Glint* aim;  ///< null for one of the other rays
-        Vec2 offset;
-        ChainCode code{};
-        bool is_chain = true;  ///< an aimed ray could have come this way
-        bool plays_roulette = aim == nullptr;
-
-        RESTIR_HD bool counts(int32_t light) const {
-            if (aim != nullptr) return light == aim->light && code == aim->code;
-            for (int i = 0; i < glints.count && is_chain; ++i) {
-                const Glint& glint = glints.items[i];
-                if (light == glint.light && code == glint.code && glint.holds(offset)) return false;
-            }
-            return true;
-        }
-
-        RESTIR_HD BsdfSample sample(const Bsdf& bsdf, float u) {
-            if (aim != nullptr && code == aim->code) return {};
-            const BsdfSample drawn = aim != nullptr ? BsdfSample{} : sample_deltas(bsdf, u);
-            const bool transmit = aim != nullptr ? aim->code.transmits(code.length) : is_transmitted(bsdf, drawn);
-            const DeltaEvent event = delta_event(bsdf, transmit);
-            is_chain = is_chain && !is_black(event.value) && code.length < ChainCode::longest;
-            if (is_chain) code.add(transmit);
-            if (aim == nullptr) return drawn;
-            return {delta_direction(bsdf, event, transmit), event.value, 0, event.eta};
-        }
-    };
+    RESTIR_HD BsdfSample sample(const Bsdf& bsdf, float u) {
+        if (aim != nullptr && code == aim->code) return {};
+        const BsdfSample drawn = aim != nullptr ? BsdfSample{} : sample_deltas(bsdf, u);
+        if (glints == nullptr) return drawn;
+        const bool transmit = aim != nullptr ? aim->code.transmits(code.length) : is_transmitted(bsdf, drawn);
+        const DeltaEvent event = delta_event(bsdf, transmit);
+        is_chain = is_chain && !is_black(event.value) && code.length < ChainCode::longest;
+        if (is_chain) code.add(transmit);
+        if (aim == nullptr) return drawn;
+        return {delta_direction(bsdf, event, transmit), event.value, 0, event.eta};
+    }
 };
 
 }  // namespace restir

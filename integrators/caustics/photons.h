@@ -41,17 +41,18 @@ struct PhotonSource {
     /// A light point, and where its photon leaves the window. It has no light if there is none.
     RESTIR_HD LightPoint sample(const SceneView& scene, const SobolBlock& numbers, Vec3& through,
                                 int32_t& instance) const {
-        const int32_t light = choose_finite_light(scene.lights, LightSampler::power, {}, numbers.pair(0)).light;
+        const int32_t light =
+            choose_finite_light(scene.lights, LightSampler::power, {}, {numbers.third(1), numbers.spare(1)}).light;
         if (light == none || scene.lights.records[light].type == LightType::point) return {};
         const Vec3 center = center_of(scene.lights.records[light]);
-        float rest = numbers.values[6] * total_weight(center);
+        float rest = numbers.third(0) * total_weight(center);
         int index = 0;
         while (index + 1 < count && (rest -= weight(center, casters[index])) >= 0) ++index;
         const PhotonWindow window(center, casters[index]);
         const Vec3 outward = frame_around(window.axis).to_world(sample_cap(numbers.pair(1), window.height));
         through = center + outward * window.distance;
         instance = casters[index].instance;
-        const LightPoint point = sample_light_point(scene, light, through, numbers.pair(2));
+        const LightPoint point = sample_light_point(scene, light, through, numbers.pair(0));
         return dot(through - ChainGoal::at(scene, point).place, outward) > 0 ? point : LightPoint{};
     }
 
@@ -176,54 +177,72 @@ struct Splats {
     }
 };
 
+/// A photon, and the light that it came from.
+struct EmittedPhoton : Photon {
+    LightPoint point;
+    Rgb radiance{};  ///< over the probability of the photon's choices
+    float density = 0;
+};
+
+/// A photon where it can scatter.
+struct Landing {
+    EmittedPhoton photon;
+    uint32_t index;
+    int32_t instance;
+    Vec3 place;
+};
+
+RESTIR_HD SampleKey photon_key(FrameSeed seed, uint32_t index) {
+    return {hash(hash(seed.low, seed.number), seed.high ^ 0xd000U), index};
+}
+
 struct PhotonPass {
     SceneView scene;
     FrameSeed seed;
     CausticClass caustics;
-    int32_t max_bounces;
+    int32_t longest;  ///< chain
     PhotonSource source;
-    uint32_t count;  ///< in this frame
-    Splats splats;
+    uint32_t first;  ///< of these photons, among the frame's
+    Queue<Landing> landings;
 
-    template <class Rays>
-    RESTIR_HD void operator()(uint32_t index, Rays& rays) const {
-        const SampleKey key{hash(hash(seed.low, seed.number), seed.high ^ 0xd000U), index};
+    struct State : EmittedPhoton {
+        uint32_t index;
+        int32_t caster;  ///< `none` if no photon left the light
+
+        RESTIR_HD const Ray& ray() const { return segment.ray; }
+    };
+
+    RESTIR_HD State begin(uint32_t item) const {
         Vec3 through{};
         int32_t caster = none;
-        Emitted emitted{source.sample(scene, SobolBlock(key, 0), through, caster)};
-        if (!emitted.point.exists()) return;
-        const LightConnection light = connect(scene, emitted.point, through);
-        if (is_black(light.radiance)) return;
-        Photon photon = Photon::leaving(light);
-        RandomStream random(key, 0xd001U);
-        for (emitted.radiance = light.radiance;;) {
-            const Ray ray = photon.segment.ray;
-            const Hit hit = rays.closest(scene, ray);
-            if (!hit.point.exists()) return;
-            if (photon.code.length == 0) {
-                emitted.density = hit.point.instance == caster ? source.density(scene, emitted.point, ray, caster) : 0;
-                if (!(emitted.density > 0)) return;
-            }
-            LobeStorage lobes;
-            const Vertex vertex = make_vertex(scene, hit.point, surface_at(scene, hit.point), -ray.direction,
-                                              photon.segment.media, lobes);
-            if (photon.code.length > 0 && vertex.bsdf.has_smooth_part && caustics.has_photons(photon.code))
-                join_camera(emitted, photon, hit.point.instance, vertex.surface.position, random, rays);
-            if (photon.code.length >= min(caustics.longest, max_bounces - 1) ||
-                !may_be_in_chain(scene, hit.point, vertex.media) || !go_on(vertex, random.next(), photon, emitted))
-                return;
+        const LightPoint point = source.sample(scene, SobolBlock(photon_key(seed, first + item), 0), through, caster);
+        const LightConnection light = point.exists() ? connect(scene, point, through) : LightConnection{};
+        if (is_black(light.radiance)) return {{{{{{}, 0, {0, 0, 1}, -1}}}}, first + item, none};
+        return {{Photon::leaving(light), point, light.radiance}, first + item, caster};
+    }
+
+    template <class Rays>
+    RESTIR_HD bool advance(State& photon, const Hit& hit, Rays& /*rays*/) const {
+        if (!hit.point.exists()) return false;
+        const Ray ray = photon.ray();
+        const int length = photon.code.length;
+        if (length == 0) {
+            if (hit.point.instance != photon.caster) return false;
+            photon.density = source.density(scene, photon.point, ray, photon.caster);
+            if (!(photon.density > 0)) return false;
         }
+        LobeStorage lobes;
+        const Vertex vertex =
+            make_vertex(scene, hit.point, surface_at(scene, hit.point), -ray.direction, photon.segment.media, lobes);
+        if (length > 0 && vertex.bsdf.has_smooth_part && caustics.has_photons(photon.code))
+            landings.push({photon, photon.index, hit.point.instance, vertex.surface.position});
+        return length < longest && may_be_in_chain(scene, hit.point, vertex.media) &&
+               go_on(vertex, RandomStream(photon_key(seed, photon.index), 0xd001U + length).next(), photon);
     }
 
 private:
-    struct Emitted {
-        LightPoint point;
-        Rgb radiance{};  ///< over the probability of the photon's choices
-        float density = 0;
-    };
-
     /// Reflections get more than their share. A coat's is always followed as a photon's first event.
-    RESTIR_HD bool go_on(const Vertex& vertex, float u, Photon& photon, Emitted& emitted) const {
+    RESTIR_HD bool go_on(const Vertex& vertex, float u, EmittedPhoton& photon) const {
         const DeltaEvent back = delta_event(vertex.bsdf, false);
         const DeltaEvent through = delta_event(vertex.bsdf, true);
         const bool wants_reflection = caustics.photons == PhotonPaths::reflected && photon.code.only_transmits();
@@ -231,15 +250,26 @@ private:
         const float reflects = is_black(back.value) ? 0 : max(back.probability, least);
         const bool transmit = u >= reflects;
         if (transmit && is_black(through.value)) return false;
-        emitted.radiance *= 1 / (transmit ? 1 - reflects : reflects);
+        photon.radiance *= 1 / (transmit ? 1 - reflects : reflects);
         photon.deflect(scene, vertex, transmit ? through : back, transmit);
         return true;
     }
+};
 
-    /// It traces the camera's own ray to the place, and so sees just what a path from the camera would.
+/// Joins photons to the camera. It traces the camera's own ray to the place, and so sees just what a path from the
+/// camera would.
+struct LandingPass {
+    SceneView scene;
+    FrameSeed seed;
+    PhotonSource source;
+    uint32_t count;  ///< photons in this frame
+    const Landing* landings;
+    Splats splats;
+
     template <class Rays>
-    RESTIR_HD_CALL void join_camera(const Emitted& emitted, const Photon& photon, int32_t instance, Vec3 place,
-                                    RandomStream& random, Rays& rays) const {
+    RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
+        const auto& [photon, index, instance, place] = landings[item];
+        RandomStream random(photon_key(seed, index), 0xd100U + photon.code.length);
         const CameraView& camera = scene.camera;
         const Vec2 lens = sample_disk(random.pair()).point();
         const Projection image = camera.project(place, lens);
@@ -251,7 +281,7 @@ private:
         Surface surface{};
         Hit hit{};
         for (auto arrival = Walk::Arrival::passed_through; arrival == Walk::Arrival::passed_through;) {
-            hit = rays.closest_apart(scene, walk.segment.ray, all_surfaces);
+            hit = rays.closest(scene, walk.segment.ray);
             arrival = walk.arrive(scene, hit, surface, [](LightPoint /*light*/) {}, [](Rgb /*color*/) {});
         }
         if (hit.point.instance != instance || length(surface.position - place) > 1e-3F * image.depth) return;
@@ -262,16 +292,16 @@ private:
         const Vec3 direction = -photon.segment.ray.direction;
         const BsdfValue bsdf = vertex.bsdf.evaluate(direction);
         if (is_black(bsdf.value)) return;
-        const ChainGoal goal = ChainGoal::at(scene, emitted.point);
+        const ChainGoal goal = ChainGoal::at(scene, photon.point);
         const Shot path = ChainSolver(scene, ChainStart::at(scene, vertex), goal, photon.code.reversed())
                               .shoot(direction, true, rays);
         if (!path.exists || !(length(path.miss) < 0.04F)) return;
 
         const float pixels = pixels_per_etendue(camera, vertex, direction);
-        const float weight = source.photons / (source.photons * emitted.density + bsdf.solid_angle_pdf * pixels);
+        const float weight = source.photons / (source.photons * photon.density + bsdf.solid_angle_pdf * pixels);
         const Rgb passed = path.throughput * path.last.transmittance(scene, length(goal.place - path.last.ray.origin));
         splats.add(camera, image.raster,
-                   walk.throughput * bsdf.value * passed * emitted.radiance *
+                   walk.throughput * bsdf.value * passed * photon.radiance *
                        (photon.widening * pixels * weight / float(count)),
                    random.next());
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/lights/light_bounds.h"
-#include "integrators/caustics/delta_walk.h"
+#include "integrators/caustics/glints.h"
 
 namespace restir {
 
@@ -11,12 +11,10 @@ struct SpecularPixel {
     Rgb pilot;    ///< what one ray found
     float gloss;  ///< the share of light that its first vertex passed on
     uint32_t near_light;
-    uint32_t rays;  ///< in place of the pilot; 0 if that must do
-    uint32_t first_batch;
-
-    /// As `first_batch`: its rays are the glint pass's, which leaves their light in `pilot`.
-    static constexpr uint32_t no_batch = 0xffffffffU;
-    RESTIR_HD bool has_batches() const { return rays > 0 && first_batch != no_batch; }
+    uint32_t rays;   ///< in place of the pilot, spread evenly; 0 if that must do
+    int32_t glints;  ///< its place among the pixels whose glints are looked for, or `none`
+    uint32_t first_batch, batches;
+    uint32_t all_rays;  ///< with the aimed ones
 };
 
 /// The key of one of a pixel's `rays` in a frame. Each number of rays has a sequence of its own.
@@ -24,10 +22,30 @@ RESTIR_HD SampleKey specular_key(SampleKey pixel, uint32_t rays, uint32_t number
     return {hash(pixel.scramble + rays, 0xc000U), pixel.index * rays + number};
 }
 
-/// A pixel's rays are traced in at most this many batches, side by side.
-constexpr uint32_t specular_batches = 8;
+/// The rays of a pixel that are spread evenly, or aimed at one glint, are traced in at most this many batches, side by
+/// side.
+constexpr uint32_t specular_batches = 32;
 
-RESTIR_HD uint32_t batches_of(uint32_t rays) { return rays < specular_batches ? rays : specular_batches; }
+struct SpecularBatch {
+    uint32_t pixel;
+    int16_t glint;  ///< or `none`
+    uint16_t first_ray;
+};
+
+/// How many rays each part of a pixel gets.
+struct SpecularRays {
+    SpecularPixel* pixels;
+    const Glints* glints;
+    uint32_t glint_rays;  ///< for each, and 4 times as many for one that covers much of its pixel
+
+    RESTIR_HD const Glints* glints_of(const SpecularPixel& pixel) const {
+        return pixel.glints != none ? glints + pixel.glints : nullptr;
+    }
+
+    RESTIR_HD uint32_t count(const SpecularPixel& pixel, int glint) const {
+        return glint == none ? pixel.rays : glint_rays * (glints_of(pixel)->items[glint].area() > 0.3F ? 4 : 1);
+    }
+};
 
 /// Marks the pixels that a small light may cover.
 struct LightFootprintPass {
@@ -65,7 +83,6 @@ struct SpecularPlanPass {
     int32_t width, height;
     int32_t least_rays, mirror_rays, light_rays;
     SpecularPixel* pixels;
-    Queue<uint32_t> batches;
     Queue<uint32_t> glossy;  ///< without items if glints are not looked for
 
     RESTIR_HD void operator()(uint32_t pixel) const {
@@ -82,58 +99,107 @@ struct SpecularPlanPass {
         const bool seeks_glints = glossy.items != nullptr && gloss > 0 && own.near_light == 0;
         own.near_light = 0;
         for (own.rays = wanted > 1 ? 2 : 0; own.rays > 0 && int(own.rays) < wanted;) own.rays *= 2;
-        if (seeks_glints) {
-            own.rays = own.rays > 0 ? own.rays : 1;
-            own.first_batch = SpecularPixel::no_batch;
-            glossy.push(pixel);
-        }
-        if (own.rays == 0 || seeks_glints) return;
-        own.first_batch = uint32_t(atomic_add(batches.length, batches_of(own.rays)));
-        for (uint32_t i = 0; i < batches_of(own.rays); ++i) batches.items[own.first_batch + i] = pixel;
+        if (seeks_glints && own.rays == 0) own.rays = 1;
+        own.glints = seeks_glints ? int32_t(glossy.push(pixel)) : none;
     }
 };
 
-/// Traces the pilots, or the batches.
-struct SpecularPass {
+/// Counts the batches of each pixel and, once there is room for them, lists them.
+struct SpecularBatchPass {
+    SpecularRays rays;
+    uint64_t* total;
+    SpecularBatch* batches;  ///< null while they are counted
+
+    RESTIR_HD void operator()(uint32_t pixel) const {
+        SpecularPixel& own = rays.pixels[pixel];
+        uint32_t listed = 0, all_rays = 0;
+        for (int glint = none; glint < (own.glints != none ? rays.glints_of(own)->count : 0); ++glint) {
+            const uint32_t count = rays.count(own, glint);
+            all_rays += count;
+            for (uint32_t i = 0; i < count && i < specular_batches; ++i, ++listed) {
+                if (batches != nullptr) batches[own.first_batch + listed] = {pixel, int16_t(glint), uint16_t(i)};
+            }
+        }
+        if (batches != nullptr) return;
+        own.first_batch = listed > 0 ? uint32_t(atomic_add(total, listed)) : 0;
+        own.batches = listed;
+        own.all_rays = all_rays;
+    }
+};
+
+struct SpecularPilotPass {
     SceneView scene;
     FrameSeed seed;
     int32_t max_bounces;
     SpecularPixel* pixels;
-    const uint32_t* batches;  ///< the pixel of each; null for the pilots
-    Rgb* sums;
 
     struct State : DeltaWalk {
-        uint32_t item, pixel, rays_left;
+        uint32_t pixel;
         Rgb sum;
     };
 
-    RESTIR_HD State begin(uint32_t item) const {
-        if (batches == nullptr) {
-            const SampleKey key = seed.key(item);
-            return {{begin_walk(scene, item, {hash(key.scramble, 0xc000U), key.index})}, item, item, 1, {}};
-        }
-        const uint32_t pixel = batches[item];
-        const uint32_t rays = pixels[pixel].rays;
-        const uint32_t count = rays / batches_of(rays);
-        const SampleKey key = specular_key(seed.key(pixel), rays, (item - pixels[pixel].first_batch) * count);
-        return {{begin_walk(scene, pixel, key)}, item, pixel, count, {}};
+    RESTIR_HD State begin(uint32_t pixel) const {
+        return {{begin_walk(scene, pixel, specular_key(seed.key(pixel), 0, seed.number))}, pixel, {}};
     }
 
     template <class Rays>
     RESTIR_HD bool advance(State& state, const Hit& hit, Rays& /*rays*/) const {
         if (state.step(scene, max_bounces, hit, AnyRoute{}, state.sum)) return true;
-        if (--state.rays_left > 0) {
-            state.walk = begin_walk(scene, state.pixel, {state.walk.key.scramble, state.walk.key.index + 1});
-            state.compression = 1;
+        pixels[state.pixel].pilot = state.sum;
+        pixels[state.pixel].gloss = state.gloss;
+        return false;
+    }
+};
+
+/// Traces the batches.
+struct SpecularPass {
+    SceneView scene;
+    FrameSeed seed;
+    int32_t max_bounces;
+    SpecularRays rays;
+    const SpecularBatch* batches;
+    Rgb* sums;
+
+    struct State : DeltaWalk {
+        GlintRoute route;
+        uint32_t item, number, count;
+        Rgb sum;
+    };
+
+    RESTIR_HD State begin(uint32_t item) const { return begin_ray(item, batches[item].first_ray, {}); }
+
+    template <class Rays>
+    RESTIR_HD bool advance(State& state, const Hit& hit, Rays& /*rays*/) const {
+        if (state.step(scene, max_bounces, hit, state.route, state.sum)) return true;
+        if (state.number + specular_batches < state.count) {
+            state = begin_ray(state.item, state.number + specular_batches, state.sum);
             return true;
         }
-        if (batches != nullptr) {
-            sums[state.item] = state.sum;
-        } else {
-            pixels[state.pixel].pilot = state.sum;
-            pixels[state.pixel].gloss = state.gloss;
-        }
+        sums[state.item] = state.sum / float(state.count);
         return false;
+    }
+
+private:
+    RESTIR_HD State begin_ray(uint32_t item, uint32_t number, Rgb sum) const {
+        const CameraView& camera = scene.camera;
+        const SpecularBatch batch = batches[item];
+        const SpecularPixel& own = rays.pixels[batch.pixel];
+        const uint32_t count = rays.count(own, batch.glint);
+        const SampleKey key = specular_key(seed.key(batch.pixel), count, number);
+        const Vec2 u = CameraNumbers(key).filter();
+        State state{{begin_walk(scene, batch.pixel, key)},
+                    {rays.glints_of(own), nullptr, camera.filter.offset(u)},
+                    item,
+                    number,
+                    count,
+                    sum};
+        if (batch.glint == none) return state;
+        const Glint* const aim = state.route.aim = state.route.glints->items + batch.glint;
+        const Vec2 offset = aim->at(u);
+        state.walk.segment.ray = camera.ray_through(camera.pixel_center(batch.pixel) + offset, {});
+        state.walk.throughput = splat(camera.gain * camera.filter.value(offset) * aim->area());
+        if (is_black(state.walk.throughput)) state.walk.segment.ray.t_max = 0;
+        return state;
     }
 };
 
@@ -145,9 +211,8 @@ struct SpecularGatherPass {
 
     RESTIR_HD void operator()(uint32_t pixel) const {
         const SpecularPixel& own = pixels[pixel];
-        Rgb light = own.has_batches() ? Rgb{} : own.pilot;
-        for (uint32_t i = 0; own.has_batches() && i < batches_of(own.rays); ++i)
-            light += sums[own.first_batch + i] / float(own.rays);
+        Rgb light = own.batches > 0 ? Rgb{} : own.pilot;
+        for (uint32_t i = 0; i < own.batches; ++i) light += sums[own.first_batch + i];
         film.add(pixel, light);
         if (copy != nullptr && is_finite(light)) Film{copy}.add(pixel, light);
     }

@@ -3,5 +3,7 @@
 
 RESTIR_DEFINE_PASS(restir::LightFootprintPass)
 RESTIR_DEFINE_PASS(restir::SpecularPlanPass)
+RESTIR_DEFINE_PASS(restir::SpecularBatchPass)
+RESTIR_DEFINE_PASS(restir::SpecularPilotPass)
 RESTIR_DEFINE_PASS(restir::SpecularPass)
 RESTIR_DEFINE_PASS(restir::SpecularGatherPass)

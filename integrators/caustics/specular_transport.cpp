@@ -1,7 +1,7 @@
 #include "integrators/caustics/specular_transport.h"
 
+#include "core/error.h"
 #include "core/scene/assets.h"
-#include "integrators/caustics/glints.h"
 
 namespace restir {
 
@@ -110,8 +110,16 @@ void SpecularTransport::add_photons(Device& device, const FrameState& frame, int
     const auto count = uint32_t(std::min(double(photons_.photons) * paths, most_photons));
     splats_.ensure(device, size_t(frame.pixel_count()) * 3);
     const Splats splats{splats_.data(), frame.film.non_finite};
-    launch(device, "photons", {count},
-           PhotonPass{frame.scene, frame.seed, handover_.caustics, frame.max_bounces, photons_, count, splats});
+    const int longest = std::min(handover_.caustics.longest, frame.max_bounces - 1);
+    constexpr uint32_t most_at_once = 1 << 19;
+    for (uint32_t first = 0; first < count; first += most_at_once) {
+        const uint32_t some = std::min(count - first, most_at_once);
+        const Queue<Landing> landings = landings_.start(device, some * uint32_t(longest));
+        launch(device, "photons", {some},
+               PhotonPass{frame.scene, frame.seed, handover_.caustics, longest, photons_, first, landings});
+        launch(device, "photons", landings.grid(),
+               LandingPass{frame.scene, frame.seed, photons_, count, landings.items, splats});
+    }
     launch(device, "photons", frame.pixels(), SplatGatherPass{frame.film, splats_.data()});
 }
 
@@ -119,10 +127,7 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
     const char* const name = "specular_light";
     const SceneView& scene = frame.scene;
     pixels_.ensure(device, frame.pixel_count());
-    const Queue<uint32_t> batches = batches_.start(device, frame.pixel_count() * specular_batches);
-    sums_.reserve(device, batches.capacity);
-    SpecularPass trace{scene, frame.seed, frame.max_bounces, pixels_.data(), nullptr, sums_.data()};
-    launch(device, name, frame.pixels(), trace);
+    launch(device, name, frame.pixels(), SpecularPilotPass{scene, frame.seed, frame.max_bounces, pixels_.data()});
     if (scene.camera.filter.type != FilterType::center || scene.camera.lens_radius > 0)
         launch(device, name, {scene.lights.finite_count}, LightFootprintPass{scene, pixels_.data()});
     const bool seeks_glints = glint_rays_ > 0 && frame.assets->light_owners.size() > 0 &&
@@ -130,21 +135,42 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
     const Queue<uint32_t> glossy = seeks_glints ? queue_.start(device, frame.pixel_count()) : Queue<uint32_t>{};
     launch(device, name, frame.pixels(),
            SpecularPlanPass{scene.camera.width, scene.camera.height, least_rays, (seeks_glints ? 1 : 4) * mirror_rays_,
-                            16 * mirror_rays_, pixels_.data(), batches, glossy});
-    trace.batches = batches.items;
-    launch(device, name, batches.grid(), trace);
-    launch(device, "glints", glossy.grid(),
-           GlintPass{scene, frame.seed, frame.max_bounces, uint32_t(glint_rays_), pixels_.data(), glossy.items});
+                            16 * mirror_rays_, pixels_.data(), glossy});
+    if (seeks_glints) {
+        const uint32_t count = queue_.length();
+        glints_.grow(device, count);
+        branches_.grow(device, size_t(count) * (GlintSearchPass::deepest + 1));
+        launch(device, "glints", {count},
+               GlintSearchPass{scene, frame.max_bounces, glossy.items, glints_.data(), branches_.data()});
+    }
+    trace_batches(device, frame);
     if (frame.seen_light != nullptr) frame.seen_light->filled = true;
     double* const copy = frame.seen_light != nullptr ? frame.seen_light->sums : nullptr;
     launch(device, name, frame.pixels(), SpecularGatherPass{frame.film, copy, pixels_.data(), sums_.data()});
+}
+
+void SpecularTransport::trace_batches(Device& device, const FrameState& frame) {
+    const char* const name = "specular_light";
+    const SpecularRays rays{pixels_.data(), glints_.data(), uint32_t(glint_rays_)};
+    batch_count_.ensure(device, 1);
+    batch_count_.clear();
+    launch(device, name, frame.pixels(), SpecularBatchPass{rays, batch_count_.data(), nullptr});
+    const uint64_t count = batch_count_.download().front();
+    if (count >= uint64_t(1) << 31)
+        throw InputError("setting 'specular_light': {} rays are too many for a frame", count);
+    if (count == 0) return;
+    batches_.grow(device, count);
+    sums_.grow(device, count);
+    launch(device, name, frame.pixels(), SpecularBatchPass{rays, nullptr, batches_.data()});
+    launch(device, name, {uint32_t(count)},
+           SpecularPass{frame.scene, frame.seed, frame.max_bounces, rays, batches_.data(), sums_.data()});
 }
 
 Image SpecularTransport::rays_view() const {
     Image image(int(size_.width), int(size_.height), 1);
     if (handover_.drops_specular) {
         std::ranges::transform(pixels_.download(), image.values.begin(),
-                               [](const SpecularPixel& pixel) { return float(std::max(pixel.rays, 1U)); });
+                               [](const SpecularPixel& pixel) { return float(std::max(pixel.all_rays, 1U)); });
     }
     return image;
 }

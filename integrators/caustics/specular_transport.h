@@ -37,6 +37,7 @@ private:
     CausticClass caustic_class(const FrameState& frame, bool many_lights);
     void add_photons(Device& device, const FrameState& frame, int paths);
     void add_seen_light(Device& device, const FrameState& frame, int least_rays);
+    void trace_batches(Device& device, const FrameState& frame);
 
     Method method_;
     int longest_;
@@ -52,11 +53,16 @@ private:
 
     Handover handover_{};
     PhotonSource photons_{};
+    QueueBuffer<Landing> landings_;
     Buffer<uint64_t> splats_;
     Grid size_;
     Buffer<CausticRecord> records_, later_records_;
-    QueueBuffer<uint32_t> queue_, batches_;
+    QueueBuffer<uint32_t> queue_;
     Buffer<SpecularPixel> pixels_;
+    Buffer<Glints> glints_;
+    Buffer<GlintSearchPass::Beam> branches_;
+    Buffer<uint64_t> batch_count_;
+    Buffer<SpecularBatch> batches_;
     Buffer<Rgb> sums_;
 };
 

@@ -135,13 +135,15 @@ struct CandidatePass {
     LightGrid grid;
     Guide* guides;
     Slots<LightPoint> slots;
-    float* cells;  ///< the `cell` view; null without a grid
+    StoredRay* shadows;  ///< of the winners; null if none are cast
+    float* cells;        ///< the `cell` view; null without a grid
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t pixel, Rays& rays) const {
         const SceneView& scene = domain.scenes[0];
         const PrimaryHit& hit = domain.hits[0][pixel];
         if (cells != nullptr) cells[pixel] = -1;
+        if (shadows != nullptr) shadows[pixel] = {};
         if (!hit.point.exists()) {
             slots.set(pixel, {}, {});
             return;
@@ -167,7 +169,12 @@ struct CandidatePass {
 
         Reservoir<LightPoint> reservoir = stream.selection.finish(resamples ? 1.0F : 0.0F);
         if (!reservoir.empty() && settings.initial_visibility) {
-            const Rgb passed = domain.visibility(scene, vertex, stream.kept, rays);
+            Rgb passed = splat(1);
+            if (shadows != nullptr) {
+                const Segment segment = vertex.shadow_segment(scene, stream.kept);
+                shadows[pixel] = {segment.ray};
+                passed = unblocked_transmittance(scene, segment, rays);
+            }
             if (settings.keeps_transmittance) reservoir.contribution *= passed;
             if (is_black(passed * reservoir.contribution)) reservoir.discard();
             reservoir.trail.age = 0;
@@ -265,6 +272,21 @@ private:
                 }
             }
         }
+    }
+};
+
+/// Discards the winners that a solid surface hides.
+struct WinnerShadowPass {
+    SceneView scene;
+    const StoredRay* shadows;
+    Slots<LightPoint> slots;
+    DirectCounters counters;
+
+    RESTIR_HD void shadowed(uint32_t pixel, bool blocked) const {
+        counters.add(DirectCounter::shadow_rays);
+        if (!blocked) return;
+        slots.reservoirs[pixel].discard();
+        slots.estimates[pixel] = {};
     }
 };
 

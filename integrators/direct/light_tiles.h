@@ -9,7 +9,7 @@ namespace restir {
 struct PoolNumbers : SobolBlock {
     RESTIR_HD PoolNumbers(FrameSeed seed, uint32_t purpose, uint32_t pool, uint32_t index)
         : SobolBlock({hash(hash(seed.key(purpose).scramble, seed.number), pool), index}, 0) {}
-    RESTIR_HD Vec2 light_choice() const { return pair(0); }
+    RESTIR_HD Vec2 light_choice() const { return {third(1), spare(1)}; }
     RESTIR_HD Vec2 light_point() const { return pair(1); }
 };
 

@@ -32,6 +32,7 @@ public:
         resampler_.screen.trace(device, frame);
         if (uses_grid()) cells_.ensure(device, frame.pixel_count());
         if (frame.max_bounces == 0) return;
+        if (shadows_ && candidates_.initial_visibility) shadow_rays_.reserve(device, frame.pixel_count());
         const Screen screen = resampler_.screen.screen();
         const DirectDomain domain{{frame.scene, frame.previous},
                                   {screen.hits, resampler_.screen.previous_screen().hits},
@@ -45,7 +46,11 @@ public:
         launch(device, "initial", frame.pixels(),
                CandidatePass{domain, candidates_, frame.seed, frame.film, resampler_.screen.leaders(),
                              resampler_.settings.shade.gaps, local_tiles, sky_tiles, grid, screen.guides, slots,
-                             cells_.data()});
+                             shadow_rays_.data(), cells_.data()});
+        if (shadow_rays_.size() > 0) {
+            launch(device, "initial", frame.pixels(),
+                   WinnerShadowPass{frame.scene, shadow_rays_.data(), slots, domain.counters});
+        }
         if (candidates_.every_light)
             launch(device, "every_light", frame.pixels(), EveryLightPass{domain, frame.seed, slots});
         resampler_.finish_frame(device, frame, domain);
@@ -129,6 +134,7 @@ private:
     Resampler<DirectDomain> resampler_;
     bool shadows_;
 
+    Buffer<StoredRay> shadow_rays_;
     Buffer<float> cells_;
 };
 

@@ -29,11 +29,7 @@ public:
                             "since it cannot find point, spot or distant lights.");
         walk_.sample_lights = techniques != Techniques::bsdf;
         walk_.hit_lights = techniques != Techniques::light;
-        walk_.roulette_start =
-            integrand == Integrand::direct
-                ? 2
-                : settings.integer("roulette.start", 3, 1, 1 << 20,
-                                   "From this bounce on, a path survives with its throughput as the probability.");
+        if (integrand != Integrand::direct) walk_.roulette = Roulette::declare(settings);
         grid_candidates_ = settings.integer("candidates.grid", 16, 1, 4096,
                                             "Samples from the grid that each light is resampled from.");
         grid_.emplace(settings);

@@ -1,13 +1,14 @@
 // Path tracing: next-event estimation and BSDF sampling under MIS, with roulette.
 #pragma once
 
+#include "integrators/path/roulette.h"
 #include "integrators/path/walk.h"
 
 namespace restir {
 
 struct WalkSettings {
     int32_t max_bounces;
-    int32_t roulette_start;  ///< the first bounce that may be denied
+    Roulette roulette;
     LightSampler light_sampler;
     bool sample_lights, hit_lights;  ///< the two techniques
 };
@@ -79,13 +80,12 @@ struct Path {
         receiver_normal = receiver_of(vertex).normal;
         bsdf_pdf = sample.solid_angle_pdf;
         walk.segment = vertex.leave(scene, sample.direction);
-        receiver_position = ray().origin;
+        receiver_position = vertex.surface.origin_toward(sample.direction);
     }
 
     /// The probability of going on, for a path that carries `share` of the light that it finds.
     RESTIR_HD float survival(const WalkSettings& settings, Rgb share) const {
-        const float worth = max_component(abs(share)) * compression;
-        return min(walk.bounces >= settings.roulette_start ? worth : worth * far_away, 1.0F);
+        return settings.roulette.survival(walk.bounces, max_component(abs(share)) * compression);
     }
 };
 

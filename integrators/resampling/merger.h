@@ -131,7 +131,10 @@ private:
         for (int stage = 0; stage < stages; ++stage) {
             if (stage > 0) queues_ = start_queues(device, step);
             launch(device, name, grid, PairPass<Domain>{table, {queues_[0], queues_[1], queues_[2]}, stage == 1});
-            if constexpr (HasQuickShifts<Domain>) launch(device, name, grid, ShadowPass<Domain>{table, stage == 1});
+            if constexpr (HasQuickShifts<Domain>) {
+                launch(device, name, {uint32_t(Counts(step).shifts)},
+                       ShadowPass<Domain>{step.domain.scenes[0], table.shadows, table});
+            }
             for (int queue = 0; queue < 3; ++queue) {
                 const Queue<ShiftTask>& tasks = queues_[queue];
                 if constexpr (HasShiftWalks<Domain>) {
@@ -151,7 +154,7 @@ private:
     bool ran_temporal_ = false, ran_spatial_ = false;
     Buffer<ShiftValue> values_;
     Buffer<Sample> moved_;
-    Buffer<Ray> shadows_;
+    Buffer<StoredRay> shadows_;
     QueueBuffer<ShiftTask> tasks_[3];
     std::array<Queue<ShiftTask>, 3> queues_{};
 };

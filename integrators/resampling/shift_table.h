@@ -4,7 +4,8 @@
 //
 //     bool is_quick(const Sample&, Place from, Place to)      such shifts skip the queue, and share their context:
 //     QuickContext, quick_context(…)                          as `Context` and `context`
-//     Shifted<Sample> quick_shift(const Sample&, const QuickContext&, Ray& shadow)      it holds if `shadow` is clear
+//     Shifted<Sample> quick_shift(const Sample&, Place from, const QuickContext&, Occlusion, Ray& shadow)
+//                                                             it holds if `shadow` is clear in this frame
 //     void count_shadow(Place to, bool occluded)
 //     bool keeps_samples(bool across_frames) const            on the host: shifts return the very sample that they got
 //     ShiftWalk                                               a shift as a walk, with `ray()` and `result()`:
@@ -41,7 +42,7 @@ struct ShiftTask {
     uint16_t source, target;
 };
 
-inline size_t shifts_per_item(Normalization normalization, int neighbors, bool reciprocal) {
+RESTIR_HD size_t shifts_per_item(Normalization normalization, int neighbors, bool reciprocal) {
     return size_t(neighbors) * size_t(normalization == Normalization::balance ? neighbors + 2 : reciprocal ? 1 : 2);
 }
 
@@ -51,8 +52,8 @@ struct ShiftTable {
 
     ReuseStep<Domain> step;
     ShiftValue* values;
-    Sample* moved;  ///< each neighbour's sample as it is here; null if shifts keep them as they are
-    Ray* shadows;   ///< for each value of a quick shift
+    Sample* moved;       ///< each neighbour's sample as it is here; null if shifts keep them as they are
+    StoredRay* shadows;  ///< for each value of a quick shift
 
     /// A pair of reciprocal neighbours needs each of its shifts twice, and makes it once.
     RESTIR_HD bool shares_pairs() const { return step.lists.reciprocal; }
@@ -132,6 +133,11 @@ struct PairPass {
     bool onward;
 
     RESTIR_HD void operator()(uint32_t item) const {
+        if constexpr (HasQuickShifts<Domain>) {
+            const auto& lists = table.step.lists;
+            const auto count = int(shifts_per_item(table.step.settings.normalization, lists.most, lists.reciprocal));
+            for (int k = 0; k < count; ++k) table.shadows[lists.index(item, k)] = {};
+        }
         const ItemShifts<Domain> shifts{table, item, onward};
         shifts.for_each_target([&](int target, Place to) {
             [[maybe_unused]] typename Domain::Storage storage;
@@ -147,37 +153,34 @@ private:
         int queue = to.is_previous() ? 1 : 0;
         if constexpr (HasShiftWalks<Domain>) queue = domain.is_walked(table.sample(task)) ? queue : 2;
         if constexpr (HasQuickShifts<Domain>) {
-            Ray& shadow = table.shadows[&table.value(task) - table.values];
-            if (domain.is_quick(table.sample(task), table.from(task), to)) {
+            const Place from = table.from(task);
+            if (domain.is_quick(table.sample(task), from, to)) {
                 if (!shared.exists) shared.context = domain.quick_context(to, storage);
                 shared.exists = true;
-                return table.write(task, domain.quick_shift(table.sample(task), shared.context, shadow));
+                StoredRay shadow{};
+                table.write(task, domain.quick_shift(table.sample(task), from, shared.context,
+                                                     table.step.settings.target_occlusion, shadow));
+                table.shadows[&table.value(task) - table.values] = shadow;
+                return;
             }
-            shadow.t_max = 0;
         }
         tasks[queue].push(task);
     }
 };
 
-/// The shadow rays of the quick shifts. Alone in a kernel, they need few registers, and a GPU keeps many in flight.
+/// The shadow rays of the quick shifts.
 template <class Domain>
 struct ShadowPass {
+    SceneView scene;
+    const StoredRay* shadows;
     ShiftTable<Domain> table;
-    bool onward;
 
-    template <class Rays>
-    RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
-        const ItemShifts<Domain> shifts{table, item, onward};
-        shifts.for_each_target([&](int target, Place to) {
-            shifts.for_each_task(target, [&](ShiftTask task) {
-                ShiftValue& value = table.value(task);
-                const Ray shadow = table.shadows[&value - table.values];
-                if (!(shadow.t_max > 0)) return;
-                const bool occluded = rays.occluded(table.step.domain.scenes[0], shadow);
-                if (occluded) value = {};
-                table.step.domain.count_shadow(to, occluded);
-            });
-        });
+    RESTIR_HD void shadowed(uint32_t index, bool blocked) const {
+        if (blocked) table.values[index] = {};
+        const auto& lists = table.step.lists;
+        const auto k = int(index / lists.items);
+        table.step.domain.count_shadow(table.place(index % lists.items, k < lists.most ? 0 : k % lists.most + 1),
+                                       blocked);
     }
 };
 
@@ -197,7 +200,6 @@ struct ShiftPass {
 /// ShiftPass for shifts that trace whole paths.
 template <class Domain>
 struct ShiftWalkPass {
-    static constexpr bool has_large_state = true;
     SceneView scene;
     ShiftTable<Domain> table;
     const ShiftTask* tasks;

@@ -64,11 +64,10 @@ public:
 
 private:
     const Rgb* radiances(Device& device, const char* pass, const FrameState& frame, Slots<GiSample> slots) {
-        constexpr int roulette_start = 3;
         radiances_.ensure(device, frame.pixel_count());
         launch(device, pass, frame.pixels(),
                GiRadiancePass{frame.scene,
-                              {frame.max_bounces, roulette_start, LightSampler::tree, true, true},
+                              {frame.max_bounces, Roulette{}, LightSampler::tree, true, true},
                               slots.reservoirs,
                               radiances_.data()});
         return radiances_.data();

@@ -122,7 +122,8 @@ struct PathDomain {
         return {primary_vertex(scenes[0], hit, lobes), hit.toward_viewer, place};
     }
 
-    RESTIR_HD Shifted<Sample> quick_shift(const Sample& sample, const QuickContext& to, Ray& shadow) const {
+    RESTIR_HD Shifted<Sample> quick_shift(const Sample& sample, Place /*from*/, const QuickContext& to,
+                                          Occlusion /*occlusion*/, Ray& shadow) const {
         ShiftWalk state = start(sample, to.place);
         state.departure.sight_area =
             rules.sight_area(scenes[frame_of(to.place)].camera, to.vertex.surface, to.toward_viewer);
@@ -131,7 +132,6 @@ struct PathDomain {
         if (state.outcome == ShiftOutcome::done) {
             shadow = state.ray();
         } else {
-            shadow.t_max = 0;
             count(to.place, state.outcome);
         }
         return state.result();

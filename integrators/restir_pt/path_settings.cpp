@@ -16,8 +16,7 @@ PathSettings::PathSettings(Settings& settings, const PathShift& shift) : specula
         "subpixel", false,
         "The point in the pixel and on the lens belongs to the sample, so each tree has a camera ray of its own, and "
         "each shift traces one. Otherwise a pixel has one primary hit, which is stored.");
-    roulette_start_ = settings.integer("roulette.start", 3, 1, 1 << 20,
-                                       "From this bounce on, a tree survives with its throughput as the probability.");
+    roulette_ = Roulette::declare(settings);
 
     sampler_ =
         settings.choice("light_sampler", Sampler::automatic, {"auto", "tree", "power", "uniform", "tiles", "grid"},
@@ -110,7 +109,7 @@ WalkSettings PathSettings::walk(const FrameState& frame) const {
     const LightSampler plain = sampler == Sampler::tiles  ? tiles_->sampler()
                                : sampler == Sampler::grid ? LightSampler::tree
                                                           : LightSampler(int(sampler) - 1);
-    return {frame.max_bounces, roulette_start_, plain, true, true};
+    return {frame.max_bounces, roulette_, plain, true, true};
 }
 
 PooledLights PathSettings::pooled_lights(Device& device, const FrameState& frame, const PrimaryHit* hits) {

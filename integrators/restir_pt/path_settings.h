@@ -58,7 +58,8 @@ private:
     LightCandidates candidates(const FrameState& frame) const;
 
     Sampler sampler_;
-    int candidates_, roulette_start_;
+    int candidates_;
+    Roulette roulette_;
     ReusedLobes lobes_;
     Direct direct_;
     int most_bounces_;

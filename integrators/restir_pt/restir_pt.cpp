@@ -40,6 +40,8 @@ Json lin2026() {
     Json preset = published();
     preset.update({{"spatial.radius", 30},
                    {"spatial.choice", "reciprocal"},
+                   {"roulette.start", 3},
+                   {"roulette.threshold", 1},
                    {"schedule", "queue"},
                    {"shading", "vector"},
                    {"temporal.dual_motion", true},

@@ -16,7 +16,6 @@ struct TreeSettings {
 template <class Shift, class Lights>
 struct TreePass {
     static constexpr bool is_steered = std::is_same_v<Lights, PooledLights>;
-    static constexpr bool has_large_state = true;
     SceneView scene;
     FrameSeed seed;
     Film film;

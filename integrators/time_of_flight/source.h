@@ -151,8 +151,8 @@ RESTIR_HD Source light_source(const SceneView& scene, LightChoice choice, Vec2 u
 template <class Rays>
 RESTIR_HD_CALL Source draw_source(const SceneView& scene, const Beam* beams, SampleKey key, Rays& rays) {
     const LightSet& lights = scene.lights;
-    const CameraNumbers numbers(key);
-    Vec2 u = numbers.pair(2);
+    const BounceNumbers numbers(key, -2);  // a block that neither the camera nor a bounce has
+    Vec2 u = numbers.light_choice();
     const SourceChoice groups(lights);
     const float share = groups.laser_share();
     if (u.x >= share) {
@@ -160,7 +160,7 @@ RESTIR_HD_CALL Source draw_source(const SceneView& scene, const Beam* beams, Sam
         u.x = rescale(u.x, share, 1 - share);
         const LightChoice choice = choose_finite_light(lights, LightSampler::power, {}, u);
         if (!(choice.probability > 0)) return {};
-        return light_source(scene, {choice.light, choice.probability * (1 - share)}, numbers.pair(3));
+        return light_source(scene, {choice.light, choice.probability * (1 - share)}, numbers.light_point());
     }
     uint32_t index = 0;
     for (float rest = u.x / share * groups.lasers; index + 1 < lights.laser_count; ++index) {
@@ -172,7 +172,7 @@ RESTIR_HD_CALL Source draw_source(const SceneView& scene, const Beam* beams, Sam
     bool by_chance = false;
     Source spot = beams[index].fixed
                       ? beams[index].spot
-                      : find_spot(scene, laser, beams[index].media, numbers.pair(3), key, by_chance, rays);
+                      : find_spot(scene, laser, beams[index].media, numbers.light_point(), key, by_chance, rays);
     spot.strength *= groups.lasers / (share * luminance(laser.power));
     return spot;
 }

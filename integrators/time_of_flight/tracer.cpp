@@ -83,9 +83,7 @@ Tracer::Tracer(Settings& settings, const Measurement& measurement, const Default
         square(settings.number("ellipsoid.roughness", 0.25, 0, 1, "… and only if the vertex before it is this rough."));
     settings.needs("ellipsoid.", options_.connection != Connection::direct, "'connection' = 'ellipsoidal' or 'mis'");
     if (!is_bounded(measurement.kernel)) options_.connection = Connection::direct;
-    options_.roulette_start =
-        settings.integer("roulette.start", 3, 1, 1 << 20,
-                         "From this bounce on, a path survives with its throughput as the probability.");
+    options_.roulette = Roulette::declare(settings);
     options_.shortcuts.gate_first =
         settings.flag("shortcuts.gate_first", true,
                       "Test a path's length before its BSDF and its shadow ray. No shortcut changes the image.");

@@ -1,6 +1,7 @@
 // How the walks run, and what they leave for resampling.
 #pragma once
 
+#include "integrators/path/roulette.h"
 #include "integrators/time_of_flight/flight.h"
 
 namespace restir::tof {
@@ -15,7 +16,7 @@ struct Shortcuts {
 struct WalkOptions {
     int32_t walks;
     int32_t max_bounces;
-    int32_t roulette_start;
+    Roulette roulette;
     Connection connection;
     int32_t placed_bounces;  ///< the longest path whose last vertex may be placed
     float placing_alpha;     ///< the vertex before it must be this rough

@@ -178,7 +178,7 @@ private:
         walk.throughput *= sample.weight;
         flight.leave(scene, vertex, sample);
         const float worth = max_component(abs(walk.throughput)) * state.compression;
-        const float survival = min(bounces >= options.roulette_start ? worth : worth * far_away, 1.0F);
+        const float survival = options.roulette.survival(bounces, worth);
         walk.throughput *= 1 / survival;
         return numbers.roulette() < survival;
     }

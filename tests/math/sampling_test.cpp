@@ -74,7 +74,7 @@ TEST_CASE("pixel filters follow their shapes") {
 }
 
 TEST_CASE("each Sobol pair is a (0, 2)-sequence") {
-    for (int pair = 0; pair < 4; ++pair) {
+    for (int pair = 0; pair < 2; ++pair) {
         for (int columns = 1; columns <= 64; columns *= 2) {
             std::set<int> cells;
             for (uint32_t index = 128; index < 192; ++index) {
@@ -82,6 +82,23 @@ TEST_CASE("each Sobol pair is a (0, 2)-sequence") {
                 cells.insert(int(p.y * 64 / float(columns)) * columns + int(p.x * float(columns)));
             }
             CHECK(cells.size() == 64);
+        }
+    }
+}
+
+TEST_CASE("a Sobol pair and its third number are a (1, 3)-sequence") {
+    for (const uint32_t first : {0U, 256U, 0xfedc'ba00U}) {
+        for (int x_bits = 0; x_bits <= 7; ++x_bits) {
+            for (int y_bits = 0; x_bits + y_bits <= 7; ++y_bits) {
+                const auto cell = [](float u, int bits) { return int(u * float(1 << bits)); };
+                std::map<std::array<int, 3>, int> counts;
+                for (uint32_t index = first; index < first + 256; ++index) {
+                    const SobolBlock numbers({0xbeef, index}, 3);
+                    ++counts[{cell(numbers.pair(1).x, x_bits), cell(numbers.pair(1).y, y_bits),
+                              cell(numbers.third(1), 7 - x_bits - y_bits)}];
+                }
+                CHECK(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 2; }));
+            }
         }
     }
 }

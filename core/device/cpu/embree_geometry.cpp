@@ -217,42 +217,4 @@ std::unique_ptr<Geometry> build_embree_geometry(GeometryInput input) {
     return std::make_unique<EmbreeGeometry>(std::move(input));
 }
 
-void EmbreeRays::closest(const SceneView& scene, std::span<const Ray* const> rays, Hit* hits) {
-    count += rays.size();
-    EmbreeContext context(scene);
-    RTCIntersectArguments arguments;
-    rtcInitIntersectArguments(&arguments);
-    arguments.context = &context.base;
-    arguments.flags = RTC_RAY_QUERY_FLAG_COHERENT;
-    alignas(64) int valid[packet_size];
-    RTCRayHit16 query;
-    for (size_t i = 0; i < packet_size; ++i) {
-        valid[i] = i < rays.size() ? -1 : 0;
-        const Ray& ray = *rays[i < rays.size() ? i : 0];
-        query.ray.org_x[i] = ray.origin.x;
-        query.ray.org_y[i] = ray.origin.y;
-        query.ray.org_z[i] = ray.origin.z;
-        query.ray.dir_x[i] = ray.direction.x;
-        query.ray.dir_y[i] = ray.direction.y;
-        query.ray.dir_z[i] = ray.direction.z;
-        query.ray.tnear[i] = ray.t_min;
-        query.ray.tfar[i] = ray.t_max;
-        query.ray.time[i] = 0;
-        query.ray.mask[i] = all_surfaces;
-        query.ray.flags[i] = 0;
-    }
-    std::fill_n(hits, rays.size(), Hit{});
-    for (const BvhHandles::Tree& tree : {scene.bvh.flat, scene.bvh.placed}) {
-        if (tree.nodes == nullptr) continue;
-        RTCHit16& found = query.hit;
-        std::ranges::fill(found.geomID, RTC_INVALID_GEOMETRY_ID);
-        std::ranges::fill(found.instID[0], RTC_INVALID_GEOMETRY_ID);
-        rtcIntersect16(valid, embree_scene(tree), &query, &arguments);
-        for (size_t i = 0; i < rays.size(); ++i) {
-            record(hits[i], tree, found.instID[0][i], found.geomID[i], found.primID[i], {found.u[i], found.v[i]},
-                   query.ray.tfar[i]);
-        }
-    }
-}
-
 }  // namespace restir

@@ -34,8 +34,6 @@ inline RTCRay embree_ray(const Ray& ray, RayMask mask) {
 
 class EmbreeRays {
 public:
-    static constexpr size_t packet_size = 16;
-
     uint64_t count = 0;
 
     [[gnu::always_inline]] Hit closest(const SceneView& scene, const Ray& ray, RayMask mask = all_surfaces) {
@@ -62,8 +60,9 @@ public:
         return closest(scene, ray, mask);
     }
 
-    /// Up to `packet_size` rays that start near each other and point the same way.
-    void closest(const SceneView& scene, std::span<const Ray* const> rays, Hit* hits);
+    /// Many at once. `coherent` rays start near each other and point the same way.
+    void closest(const SceneView& scene, std::span<const Ray* const> rays, Hit* hits, bool coherent);
+    void occluded(const SceneView& scene, std::span<const Ray* const> rays, bool* blocked);
 
     /// Whether a solid surface is in the way.
     [[gnu::always_inline]] bool occluded(const SceneView& scene, const Ray& ray) {

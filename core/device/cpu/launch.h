@@ -8,44 +8,66 @@
 
 namespace restir {
 
-/// Takes all walks of a tile forward together. Tracing and shading then each keep their code and their branch history,
-/// and the triangles that were hit reach the cache before they are needed.
+/// Takes all walks of a tile forward together. Rays then go in packets, tracing and shading each keep their code and
+/// their branch history, and the triangles that were hit reach the cache before they are needed.
 template <WalkPass Pass>
 void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
     typename Pass::State states[Tile::capacity];
     typename Pass::State* alive[Tile::capacity];
-    const Ray* first_rays[Tile::capacity];
+    const Ray* batch[Tile::capacity];
     Hit hits[Tile::capacity];
     for (uint32_t i = 0; i < tile.count; ++i) {
         states[i] = pass.begin(tile.indices[i]);
         alive[i] = &states[i];
-        first_rays[i] = &states[i].ray();
     }
-    for (size_t i = 0; i < tile.count; i += EmbreeRays::packet_size) {
-        rays.closest(pass.scene, {first_rays + i, std::min(EmbreeRays::packet_size, tile.count - i)}, hits + i);
-    }
-    for (uint32_t count = tile.count; count > 0;) {
-        bool goes_on[Tile::capacity];
-        for (uint32_t i = 0; i < count; ++i) goes_on[i] = pass.advance(*alive[i], hits[i], rays);
-        uint32_t kept = 0;
+    for (uint32_t count = tile.count, round = 0; count > 0; ++round) {
+        for (uint32_t i = 0; i < count; ++i) batch[i] = &alive[i]->ray();
+        rays.closest(pass.scene, {batch, count}, hits, round == 0);
         for (uint32_t i = 0; i < count; ++i) {
-            if constexpr (ShadowWalkPass<Pass>) {
-                const Ray& shadow = alive[i]->shadow();
-                if (shadow.t_max > 0 && !rays.occluded(pass.scene, shadow)) pass.unshadow(*alive[i], rays);
-            }
-            alive[kept] = alive[i];
-            kept += goes_on[i] ? 1 : 0;
-        }
-        count = kept;
-        for (uint32_t i = 0; i < count; ++i) {
-            hits[i] = rays.closest(pass.scene, alive[i]->ray());
             const SurfacePoint& point = hits[i].point;
             if (point.exists()) __builtin_prefetch(pass.scene.instances[point.instance].triangles + point.primitive);
+        }
+        [[maybe_unused]] typename Pass::State* shadowed[Tile::capacity];
+        uint32_t kept = 0, shadows = 0;
+        for (uint32_t i = 0; i < count; ++i) {
+            typename Pass::State* const state = alive[kept] = alive[i];
+            kept += pass.advance(*state, hits[i], rays) ? 1 : 0;
+            if constexpr (ShadowWalkPass<Pass>) {
+                shadowed[shadows] = state;
+                batch[shadows] = &state->shadow();
+                shadows += state->shadow().t_max > 0 ? 1 : 0;
+            }
+        }
+        count = kept;
+        if constexpr (ShadowWalkPass<Pass>) {
+            bool blocked[Tile::capacity];
+            rays.occluded(pass.scene, {batch, shadows}, blocked);
+            uint32_t lit = 0;
+            for (uint32_t i = 0; i < shadows; ++i) {
+                shadowed[lit] = shadowed[i];
+                lit += blocked[i] ? 0 : 1;
+            }
+            for (uint32_t i = 0; i < lit; ++i) pass.unshadow(*shadowed[i], rays);
         }
     }
     if constexpr (ShadowWalkPass<Pass>) {
         for (uint32_t i = 0; i < tile.count; ++i) pass.finish(states[i]);
     }
+}
+
+template <ShadowListPass Pass>
+void run_shadows(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
+    const Ray* batch[Tile::capacity];
+    uint32_t indices[Tile::capacity];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < tile.count; ++i) {
+        indices[count] = tile.indices[i];
+        batch[count] = pass.shadows + tile.indices[i];
+        count += batch[count]->t_max > 0 ? 1 : 0;
+    }
+    bool blocked[Tile::capacity];
+    rays.occluded(pass.scene, {batch, count}, blocked);
+    for (uint32_t i = 0; i < count; ++i) pass.shadowed(indices[i], blocked[i]);
 }
 
 template <class Pass>
@@ -58,6 +80,8 @@ void launch(Device& device, const char* name, Grid grid, const Pass& pass) {
         EmbreeRays rays;
         if constexpr (WalkPass<Pass>) {
             run_walks(pass, tile, rays);
+        } else if constexpr (ShadowListPass<Pass>) {
+            run_shadows(pass, tile, rays);
         } else {
             for (uint32_t i = 0; i < tile.count; ++i) run_item(pass, tile.indices[i], rays);
         }

@@ -17,10 +17,9 @@ public:
     CudaDevice(int index, const cudaDeviceProp& properties, int threads)
         : index_(index),
           description_(properties.name),
-          multiprocessors_(properties.multiProcessorCount),
           threads_(threads),
           rays_(*this, 1),
-          next_item_(*this, 1) {}
+          waves_(*this, properties.multiProcessorCount) {}
 
     ~CudaDevice() override {
         for (const Timer& timer : timers_) {
@@ -95,9 +94,7 @@ public:
         return usage;
     }
 
-    int multiprocessors() const override { return multiprocessors_; }
-
-    Shared begin_pass(const char* pass, bool is_walk) override {
+    uint64_t* begin_pass(const char* pass) override {
         select();
         if (timers_in_use_ == timers_.size()) {
             Timer timer{};
@@ -107,8 +104,7 @@ public:
         }
         timers_[timers_in_use_].pass = pass;
         check_cuda(cudaEventRecord(timers_[timers_in_use_].start), pass);
-        if (is_walk) next_item_.clear();
-        return {rays_.data(), next_item_.data()};
+        return rays_.data();
     }
 
     void end_pass() override {
@@ -117,6 +113,8 @@ public:
         check_cuda(cudaEventRecord(timer.stop), timer.pass);
         ++timers_in_use_;
     }
+
+    WaveRunner& waves() override { return waves_; }
 
 private:
     struct Timer {
@@ -129,14 +127,13 @@ private:
 
     int index_;
     std::string description_;
-    int multiprocessors_;
     HostThreads threads_;
     size_t bytes_ = 0, peak_bytes_ = 0;
     std::vector<Timer> timers_;
     size_t timers_in_use_ = 0;
     uint64_t rays_taken_ = 0;
     Buffer<uint64_t> rays_;
-    Buffer<uint32_t> next_item_;
+    WaveRunner waves_;
 };
 
 }  // namespace

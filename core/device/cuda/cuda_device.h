@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
+#include "core/device/cuda/wave_runner.h"
 #include "core/device/device.h"
 
 namespace restir {
@@ -15,15 +14,10 @@ std::vector<const void*>& cuda_kernels();
 /// What launch.cuh needs of the CUDA device.
 class CudaLauncher : public Device {
 public:
-    struct Shared {
-        uint64_t* rays;
-        uint32_t* next_item;  ///< zero at the start of a walk
-    };
-
-    virtual int multiprocessors() const = 0;
-    /// These enclose one kernel launch, to time it and to check it.
-    virtual Shared begin_pass(const char* name, bool is_walk) = 0;
+    /// These enclose the launches of one pass, to time and to check them. The first returns the counter of rays.
+    virtual uint64_t* begin_pass(const char* name) = 0;
     virtual void end_pass() = 0;
+    virtual WaveRunner& waves() = 0;
 };
 
 }  // namespace restir

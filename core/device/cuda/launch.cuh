@@ -9,9 +9,9 @@ namespace restir {
 
 constexpr uint32_t whole_warp = 0xffffffffU;
 constexpr int item_block = 256;
-/// A block of walks fills a multiprocessor, at 80 registers a thread, or at 128 for a large state.
-template <class Pass>
-constexpr int walk_block = LargeWalkPass<Pass> ? 512 : 768;
+/// It fills a multiprocessor. Shading is larger than the instruction cache, and warps that start together share each
+/// fetch.
+constexpr int walk_block = 512;
 
 /// Threads are numbered so that a warp covers 8 × 4 pixels, and four warps 16 × 8.
 struct ThreadGrid {
@@ -40,119 +40,136 @@ struct ThreadGrid {
 };
 
 __device__ inline void count_rays(const WideRays& rays, uint64_t* total) {
-    uint32_t sum = rays.count;
-    for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(whole_warp, sum, distance);
+    const uint32_t sum = __reduce_add_sync(whole_warp, rays.count);
     if (threadIdx.x % 32 == 0 && sum > 0) atomic_add(total, sum);
 }
 
 template <class Pass>
 __global__ void __launch_bounds__(item_block, 2)
-    run_items(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared) {
+    run_items(const __grid_constant__ Pass pass, ThreadGrid threads, uint64_t* ray_count) {
     WideRays rays;
     const uint32_t thread = blockIdx.x * item_block + threadIdx.x;
     uint32_t index = 0;
     if (thread < threads.size() && threads.item(thread, index)) run_item(pass, index, rays);
-    count_rays(rays, shared.rays);
+    count_rays(rays, ray_count);
 }
 
-__device__ inline int lanes_with(bool condition) { return __popc(__ballot_sync(whole_warp, condition)); }
+/// A walk's state in a wave.
+template <class State>
+struct StateWords {
+    static constexpr uint32_t count = (sizeof(State) + sizeof(uint4) - 1) / sizeof(uint4);
 
-/// One thread of a walk pass. It takes one walk after another.
-template <class Pass>
-struct Lane {
-    const Pass& pass;
-    typename Pass::State state{};
-    WideRays rays;
-    Traversal traversal{};
-    bool alive = false;
-    bool goes_on = false;    ///< the walk has a next ray
-    bool in_shadow = false;  ///< the traversal is of its shadow ray, which comes first
-    bool lit = false;
-
-    __device__ explicit Lane(const Pass& walks) : pass(walks) {}
-
-    __device__ Ray current_ray() const {
-        if constexpr (ShadowWalkPass<Pass>) {
-            if (in_shadow) return state.shadow();
-        }
-        return state.ray();
+    __device__ static void prefetch(const Wave& wave, uint32_t walk) {
+#pragma unroll
+        for (uint32_t k = 0; k < count; ++k)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(wave.from.states + k * wave.capacity + walk));
     }
 
-    /// Starts walks in the warp's idle lanes. Returns whether any are left.
-    __device__ bool refill(const ThreadGrid& threads, uint32_t* next_item) {
-        const uint32_t idle = __ballot_sync(whole_warp, !alive);
-        if (idle == 0) return true;
-        const uint32_t lane = threadIdx.x % 32;
-        const uint32_t first = __shfl_sync(whole_warp, lane == 0 ? atomicAdd(next_item, __popc(idle)) : 0, 0);
-        const uint32_t thread = first + rank(idle, int(lane));
-        uint32_t index = 0;
-        if (!alive && thread < threads.size() && threads.item(thread, index)) {
-            state = pass.begin(index);
-            traversal.start(0, state.ray().t_max);
-            alive = goes_on = true;
-        }
-        return first + __popc(idle) < threads.size();
+    __device__ static void load(State& state, const Wave& wave, uint32_t walk) {
+        uint4 words[count];
+#pragma unroll
+        for (uint32_t k = 0; k < count; ++k) words[k] = __ldcs(wave.from.states + k * wave.capacity + walk);
+        memcpy(&state, words, sizeof(State));
     }
 
-    /// Traverses until few of the warp's rays are unfinished. Those resume beside the next ones.
-    __device__ void traverse(TraversalStack& stack) {
-        const SceneView& scene = pass.scene;
-        const int may_remain = lanes_with(alive) / 8;
-        PreparedRay ray(current_ray());
-        do {
-            if (traversal.wants_node()) traversal.visit_node(scene.bvh.flat, ray, stack);
-            // Triangle tests wait until enough lanes want one.
-            for (int waiting = lanes_with(traversal.wants_primitive());
-                 waiting > 0 && 2 * waiting >= lanes_with(traversal.wants_node());
-                 waiting = lanes_with(traversal.wants_primitive())) {
-                if (traversal.wants_primitive())
-                    traversal.visit_primitive(scene, ray, in_shadow ? solid_surfaces : all_surfaces);
-                if (in_shadow && traversal.hit.point.exists()) traversal.stop();
-            }
-            if (in_shadow && traversal.done()) {
-                lit = !traversal.hit.point.exists();
-                in_shadow = false;
-                if (goes_on) traversal.start(0, state.ray().t_max);
-                ray = PreparedRay(state.ray());
-            }
-        } while (lanes_with(!traversal.done()) > may_remain);
-    }
-
-    __device__ void shade() {
-        if constexpr (ShadowWalkPass<Pass>) {
-            const Hit clear{{}, state.shadow().t_max};
-            if (lit && !with_placed(pass.scene, state.shadow(), clear, solid_surfaces, true).point.exists())
-                pass.unshadow(state, rays);
-            lit = false;
-        }
-        if (goes_on) {
-            goes_on =
-                pass.advance(state, with_placed(pass.scene, state.ray(), traversal.hit, all_surfaces, false), rays);
-            if constexpr (ShadowWalkPass<Pass>) in_shadow = state.shadow().t_max > 0;
-            rays.count += in_shadow ? 2 : 1;
-        }
-        alive = goes_on || in_shadow;
-        if (alive) {
-            traversal.start(0, current_ray().t_max);
-        } else if constexpr (ShadowWalkPass<Pass>) {
-            pass.finish(state);
-        }
+    __device__ static void store(const State& state, const Wave& wave, uint32_t walk) {
+        uint4 words[count];
+        memcpy(words, &state, sizeof(State));
+#pragma unroll
+        for (uint32_t k = 0; k < count; ++k) __stcs(wave.to.states + k * wave.capacity + walk, words[k]);
     }
 };
 
-template <class Pass>
-__global__ void __launch_bounds__(walk_block<Pass>, 1)
-    run_walks(const __grid_constant__ Pass pass, ThreadGrid threads, CudaLauncher::Shared shared) {
-    Lane<Pass> lane(pass);
-    TraversalStack stack;
-    for (bool more = true;;) {
-        more = more && lane.refill(threads, shared.next_item);
-        lane.traverse(stack);
-        // Shading is far larger than the instruction cache. Warps that enter it together share each fetch.
-        if (__syncthreads_or(lane.alive || more) == 0) break;
-        if (lane.alive && lane.traversal.done()) lane.shade();
+/// Deals a block's walks to its threads in the order of the materials that they have hit.
+__device__ inline uint32_t walk_by_material(const SceneView& scene, const Wave& wave, uint32_t length) {
+    __shared__ uint32_t starts[32];
+    __shared__ uint16_t order[walk_block];
+    const uint32_t first = blockIdx.x * walk_block;
+    const uint32_t walk = first + threadIdx.x;
+    if (first + walk_block > length) return walk;
+    const int32_t instance = wave.points[walk].instance;
+    const uint32_t key = instance < 0 ? 0 : 1 + uint32_t(scene.instances[instance].material) % 31;
+    if (threadIdx.x < 32) starts[threadIdx.x] = 0;
+    __syncthreads();
+    const uint32_t position = atomicAdd(starts + key, 1);
+    __syncthreads();
+    const int lane = threadIdx.x % 32;
+    uint32_t end = starts[lane];
+    for (int distance = 1; distance < 32; distance *= 2) {
+        const uint32_t below = __shfl_up_sync(whole_warp, end, distance);
+        end += lane >= distance ? below : 0;
     }
-    count_rays(lane.rays, shared.rays);
+    order[__shfl_sync(whole_warp, end - starts[lane], int(key)) + position] = uint16_t(threadIdx.x);
+    __syncthreads();
+    return first + order[threadIdx.x];
+}
+
+/// Takes each walk of a wave one step forward, and begins new ones in the room that is left.
+template <class Pass>
+__global__ void __launch_bounds__(walk_block, 1) advance_walks(const __grid_constant__ Pass pass, ThreadGrid threads,
+                                                               const __grid_constant__ Wave wave, uint64_t* ray_count) {
+    using State = typename Pass::State;
+    const Wave::Counts counts = *wave.before;
+    const uint32_t starting = std::min(wave.capacity - counts.length, threads.size() - counts.begun);
+    if (blockIdx.x == 0 && threadIdx.x == 0) {
+        wave.after->begun = counts.begun + starting;
+        wave.after->left = threads.size() - counts.begun - starting;
+        *wave.spare = {};
+    }
+    const uint32_t own = blockIdx.x * walk_block + threadIdx.x;
+    if (own < counts.length && wave.from.tags[own] >= Wave::awaits_shadow) StateWords<State>::prefetch(wave, own);
+    const uint32_t walk = walk_by_material(pass.scene, wave, counts.length);
+    const bool is_new = walk >= counts.length;
+    uint32_t tag = is_new ? 0 : wave.from.tags[walk];
+    bool alive = !is_new || (walk - counts.length < starting && threads.item(counts.begun + walk - counts.length, tag));
+    WideRays rays;
+    State state;
+    if (alive && tag < Wave::awaits_shadow) {
+        state = pass.begin(tag);
+    } else if (alive) {
+        StateWords<State>::load(state, wave, walk);
+        if constexpr (ShadowWalkPass<Pass>) {
+            if (wave.lit[walk]) pass.unshadow(state, rays);
+        }
+    }
+    bool has_shadow = false;
+    if (!is_new) {
+        alive = false;
+        if (tag != Wave::awaits_shadow) {
+            alive = pass.advance(state, Hit{WavePoint(wave.points[walk]), wave.distances[walk]}, rays);
+            if constexpr (ShadowWalkPass<Pass>) has_shadow = state.shadow().t_max > 0;
+            rays.count += has_shadow ? 2 : 1;
+        }
+        tag = alive ? Wave::goes_on : Wave::awaits_shadow;
+        alive |= has_shadow;
+        if constexpr (ShadowWalkPass<Pass>) {
+            if (!alive) pass.finish(state);
+        }
+    }
+
+    const uint32_t staying = __ballot_sync(whole_warp, alive);
+    const uint32_t lane = threadIdx.x % 32;
+    const uint32_t first = lane == 0 && staying != 0 ? atomicAdd(&wave.after->length, __popc(staying)) : 0;
+    const uint32_t place = __shfl_sync(whole_warp, first, 0) + rank(staying, int(lane));
+    if (alive) {
+        wave.to.tags[place] = tag;
+        wave.rays[place] = {tag != Wave::awaits_shadow ? state.ray() : Ray{}};
+        if constexpr (ShadowWalkPass<Pass>) wave.shadows[place] = {has_shadow ? state.shadow() : Ray{}};
+        if (!is_new) StateWords<State>::store(state, wave, place);
+    }
+    count_rays(rays, ray_count);
+}
+
+template <class Pass>
+__global__ void report_shadows(const __grid_constant__ Pass pass, uint32_t count, const bool* lit,
+                               uint64_t* ray_count) {
+    WideRays rays;
+    const uint32_t index = blockIdx.x * item_block + threadIdx.x;
+    if (index < count && pass.shadows[index].t_max > 0) {
+        rays.count = 1;
+        pass.shadowed(index, !lit[index]);
+    }
+    count_rays(rays, ray_count);
 }
 
 template <auto Kernel>
@@ -162,13 +179,22 @@ template <class Pass>
 void launch_on_cuda(Device& device, const char* name, Grid grid, const Pass& pass) {
     auto& cuda = static_cast<CudaLauncher&>(device);
     ThreadGrid threads(grid);
-    CudaLauncher::Shared shared = cuda.begin_pass(name, WalkPass<Pass>);
-    void* arguments[] = {const_cast<Pass*>(&pass), &threads, &shared};
+    uint64_t* ray_count = cuda.begin_pass(name);
     if constexpr (WalkPass<Pass>) {
-        const uint32_t blocks = (threads.count + walk_block<Pass> - 1) / walk_block<Pass>;
-        cudaLaunchKernel(listed_kernel<run_walks<Pass>>, std::min(blocks, uint32_t(cuda.multiprocessors())),
-                         walk_block<Pass>, arguments);
+        const WaveShape shape{threads.count, StateWords<typename Pass::State>::count, ShadowWalkPass<Pass>};
+        cuda.waves().run(pass.scene, shape, [&](Wave wave, uint32_t bound) {
+            void* arguments[] = {const_cast<Pass*>(&pass), &threads, &wave, &ray_count};
+            cudaLaunchKernel(listed_kernel<advance_walks<Pass>>, (bound + walk_block - 1) / walk_block, walk_block,
+                             arguments);
+        });
+    } else if constexpr (ShadowListPass<Pass>) {
+        uint32_t count = grid.width * grid.height;
+        const bool* lit = cuda.waves().trace_shadows(pass.scene, pass.shadows, count);
+        void* arguments[] = {const_cast<Pass*>(&pass), &count, &lit, &ray_count};
+        cudaLaunchKernel(listed_kernel<report_shadows<Pass>>, (count + item_block - 1) / item_block, item_block,
+                         arguments);
     } else {
+        void* arguments[] = {const_cast<Pass*>(&pass), &threads, &ray_count};
         cudaLaunchKernel(listed_kernel<run_items<Pass>>, (threads.count + item_block - 1) / item_block, item_block,
                          arguments);
     }

@@ -70,38 +70,23 @@ struct alignas(8) NodeGroup {
     RESTIR_HD bool empty() const { return bits < 1U << 24; }
 };
 
-struct TraversalStack {
-    NodeGroup groups[WideNode::max_depth];
-};
-
-struct Traversal {
-    Hit hit;  ///< `t` is the end of the ray until something is found
+/// A ray's progress through one hierarchy.
+struct Cursor {
     NodeGroup group;
     int depth;
     uint32_t first_primitive, contents, pending;
 
-    RESTIR_HD void start(uint32_t root, float t_max) {
-        hit = {{}, t_max};
-        group = {root, 1U << 31};
-        depth = 0;
-        pending = 0;
-    }
-
-    RESTIR_HD void stop() {
-        group.bits = pending = 0;
-        depth = 0;
-    }
+    RESTIR_HD static Cursor at(uint32_t root) { return {{root, 1U << 31}}; }
 
     RESTIR_HD bool wants_primitive() const { return pending != 0; }
     RESTIR_HD bool wants_node() const { return pending == 0 && (!group.empty() || depth > 0); }
-    RESTIR_HD bool done() const { return pending == 0 && group.empty() && depth == 0; }
 
-    RESTIR_HD void visit_node(const BvhHandles::Tree& tree, const PreparedRay& ray, TraversalStack& stack) {
-        if (group.empty()) group = stack.groups[--depth];
+    RESTIR_HD void visit_node(const BvhHandles::Tree& tree, const PreparedRay& ray, float t_max, NodeGroup* stack) {
+        if (group.empty()) group = stack[--depth];
         const int bit = highest_bit(group.bits);
         group.bits &= ~(1U << bit);
         const uint32_t index = group.first_child + rank(group.bits, int(uint32_t(bit - 24) ^ ray.octant));
-        if (!group.empty()) stack.groups[depth++] = group;
+        if (!group.empty()) stack[depth++] = group;
         const WideNode node = static_cast<const WideNode*>(tree.nodes)[index];
 
         float step[3];
@@ -128,7 +113,7 @@ struct Traversal {
             const auto far = [&](int axis) {
                 return fmaf(offset_byte(far_planes[axis][slot / 4], slot % 4), step[axis], far_base[axis]);
             };
-            if (overlap({near(0), near(1), near(2), ray.t_min}, {far(0), far(1), far(2), hit.t}))
+            if (overlap({near(0), near(1), near(2), ray.t_min}, {far(0), far(1), far(2), t_max}))
                 met |= 1U << (24 + slot) | 7U << (3 * slot);
         }
         met &= node.contents;
@@ -149,89 +134,134 @@ struct Traversal {
         pending &= ~(1U << bit);
         return static_cast<const WidePrimitive*>(tree.primitives)[first_primitive + rank(contents, bit)];
     }
+};
 
-    RESTIR_HD void test_triangle(const WidePrimitive& triangle, const PreparedRay& ray) {
-        const Vec3 a = triangle.a - ray.origin;
-        const Vec3 b = triangle.b - ray.origin;
-        const Vec3 c = triangle.c - ray.origin;
-        const Vec2 p = ray.shear(a);
-        const Vec2 q = ray.shear(b);
-        const Vec2 r = ray.shear(c);
+/// The part of a traversal that is indexed, or seldom used. A GPU keeps it in memory, and the rest in registers.
+template <bool Placed>
+struct TraversalStack {
+    NodeGroup groups[(Placed ? 2 : 1) * WideNode::max_depth];
+    // While a placed mesh is being searched.
+    Cursor among_objects;
+    Ray in_world;
+};
+
+/// One query: of the flat tree and, if `Placed`, then of the placed objects' tree and of each mesh that it leads to.
+template <bool Placed>
+class Traversal {
+public:
+    using Stack = TraversalStack<Placed>;
+
+    Hit hit;  ///< `t` is the end of the ray until something is found
+
+    /// One that has ended.
+    RESTIR_HD Traversal() : ray_(Ray{}) {}
+    RESTIR_HD Traversal(const Ray& ray, RayMask mask, bool any_hit)
+        : hit{{}, ray.t_max}, ray_(ray), mask_(mask), any_hit_(any_hit) {
+        if (!(ray.t_max > ray.t_min)) return;
+        cursor_ = Cursor::at(0);
+        level_ = flat;
+    }
+
+    RESTIR_HD bool wants_node() const { return cursor_.wants_node(); }
+    RESTIR_HD bool wants_primitive() const { return cursor_.wants_primitive(); }
+    /// Only after `change_tree`.
+    RESTIR_HD bool done() const { return !wants_node() && !wants_primitive(); }
+
+    RESTIR_HD void visit_node(const SceneView& scene, Stack& stack) {
+        cursor_.visit_node(tree(scene), ray_, hit.t, stack.groups + (in_mesh() ? WideNode::max_depth : 0));
+    }
+
+    /// Tests the next triangle or analytic shape, or enters the next placed mesh.
+    RESTIR_HD void visit_primitive(const SceneView& scene, Stack& stack) {
+        const WidePrimitive primitive = cursor_.next_primitive(tree(scene));
+        if (!in_mesh() && (primitive.mask & mask_) == 0) return;
+        if (primitive.kind == WidePrimitive::triangle) {
+            test_triangle(primitive);
+        } else if (!Placed || primitive.kind == WidePrimitive::shape) {
+            const Hit nearer = intersect_shape(scene, primitive.instance, rest_of_ray());
+            if (nearer.point.exists()) hit = nearer;
+        } else {
+            enter(scene, primitive, stack);
+        }
+        if (any_hit_ && hit.point.exists()) {
+            cursor_ = {};
+            level_ = objects;
+        }
+    }
+
+    /// Goes on to the next hierarchy, if this one is finished.
+    RESTIR_HD void change_tree(const Stack& stack) {
+        if (!Placed || !done() || level_ == objects) return;
+        if (in_mesh()) ray_ = PreparedRay(stack.in_world);
+        cursor_ = in_mesh() ? stack.among_objects : Cursor::at(0);
+        level_ = objects;
+    }
+
+private:
+    static constexpr int32_t flat = -2, objects = -1;
+
+    RESTIR_HD bool in_mesh() const { return Placed && level_ >= 0; }
+    RESTIR_HD Ray rest_of_ray() const { return {ray_.origin, ray_.t_min, ray_.direction, hit.t}; }
+    RESTIR_HD BvhHandles::Tree tree(const SceneView& scene) const {
+        return Placed && level_ == objects ? scene.bvh.placed : scene.bvh.flat;
+    }
+
+    RESTIR_HD void enter(const SceneView& scene, const WidePrimitive& object, Stack& stack) {
+        const Placement& placement = scene.placement(scene.instances[object.instance]);
+        const Ray own{placement.to_object.vector(ray_.origin - placement.to_world.origin), ray_.t_min,
+                      placement.to_object.vector(ray_.direction), hit.t};
+        if (is_black(own.direction)) return;
+        stack.among_objects = cursor_;
+        stack.in_world = rest_of_ray();
+        ray_ = PreparedRay(own);
+        cursor_ = Cursor::at(object.primitive);
+        level_ = object.instance;
+    }
+
+    RESTIR_HD void test_triangle(const WidePrimitive& triangle) {
+        const Vec3 a = triangle.a - ray_.origin;
+        const Vec3 b = triangle.b - ray_.origin;
+        const Vec3 c = triangle.c - ray_.origin;
+        const Vec2 p = ray_.shear(a);
+        const Vec2 q = ray_.shear(b);
+        const Vec2 r = ray_.shear(c);
         const float u = edge_function(q.x, r.y, q.y, r.x);
         const float v = edge_function(r.x, p.y, r.y, p.x);
         const float w = edge_function(p.x, q.y, p.y, q.x);
         if (min(u, min(v, w)) < 0 && max(u, max(v, w)) > 0) return;
         const float scale = 1 / (u + v + w);
         const Vec3 normal = cross(triangle.b - triangle.a, triangle.c - triangle.a);
-        const float t = is_finite(scale) ? dot(normal, a) / dot(normal, ray.direction) : -1;
-        if (t > ray.t_min && t < hit.t) hit = {{triangle.instance, triangle.primitive, {v * scale, w * scale}}, t};
+        const float t = is_finite(scale) ? dot(normal, a) / dot(normal, ray_.direction) : -1;
+        if (t > ray_.t_min && t < hit.t)
+            hit = {{in_mesh() ? level_ : triangle.instance, triangle.primitive, {v * scale, w * scale}}, t};
     }
 
-    /// Tests the next triangle or analytic shape.
-    RESTIR_HD void visit_primitive(const SceneView& scene, const PreparedRay& ray, RayMask mask) {
-        const WidePrimitive primitive = next_primitive(scene.bvh.flat);
-        if (mask != all_surfaces && (primitive.mask & mask) == 0) return;
-        if (primitive.kind == WidePrimitive::triangle) {
-            test_triangle(primitive, ray);
-        } else {
-            accept(intersect_shape(scene, primitive.instance, {ray.origin, ray.t_min, ray.direction, hit.t}));
-        }
-    }
-
-    RESTIR_HD void accept(const Hit& nearer) {
-        if (nearer.point.exists()) hit = nearer;
-    }
+    PreparedRay ray_;
+    Cursor cursor_{};
+    int32_t level_ = objects;  ///< or the instance whose mesh it is in
+    RayMask mask_ = all_surfaces;
+    bool any_hit_ = false;
 };
 
-/// Traverses the flat array from `root`: the world's still geometry at 0, or one mesh in its own space.
-RESTIR_HD Hit trace_flat(const SceneView& scene, uint32_t root, const Ray& ray, RayMask mask, bool any_hit) {
-    const PreparedRay prepared(ray);
-    TraversalStack stack;
-    Traversal traversal;
-    traversal.start(root, ray.t_max);
+template <bool Placed>
+RESTIR_HD Hit traverse(const SceneView& scene, const Ray& ray, RayMask mask, bool any_hit) {
+    TraversalStack<Placed> stack;
+    Traversal<Placed> traversal(ray, mask, any_hit);
     do {
-        if (traversal.wants_node()) traversal.visit_node(scene.bvh.flat, prepared, stack);
-        if (traversal.wants_primitive()) traversal.visit_primitive(scene, prepared, mask);
-    } while (!traversal.done() && !(any_hit && traversal.hit.point.exists()));
+        if (traversal.wants_node()) traversal.visit_node(scene, stack);
+        if (traversal.wants_primitive()) traversal.visit_primitive(scene, stack);
+        traversal.change_tree(stack);
+    } while (!traversal.done());
     return traversal.hit;
 }
 
-RESTIR_HD_CALL Hit trace_placed(const SceneView& scene, Ray ray, RayMask mask, bool any_hit) {
-    const PreparedRay prepared(ray);
-    TraversalStack stack;
-    Traversal traversal;
-    traversal.start(0, ray.t_max);
-    while (!traversal.done() && !(any_hit && traversal.hit.point.exists())) {
-        while (traversal.wants_node()) traversal.visit_node(scene.bvh.placed, prepared, stack);
-        if (!traversal.wants_primitive()) break;
-        const WidePrimitive object = traversal.next_primitive(scene.bvh.placed);
-        if ((object.mask & mask) == 0) continue;
-        ray.t_max = traversal.hit.t;
-        if (object.kind == WidePrimitive::shape) {
-            traversal.accept(intersect_shape(scene, object.instance, ray));
-            continue;
-        }
-        const Placement& placement = scene.placement(scene.instances[object.instance]);
-        const Ray own{placement.to_object.vector(ray.origin - placement.to_world.origin), ray.t_min,
-                      placement.to_object.vector(ray.direction), ray.t_max};
-        if (is_black(own.direction)) continue;
-        Hit hit = trace_flat(scene, object.primitive, own, all_surfaces, any_hit);
-        if (hit.point.exists()) hit.point.instance = object.instance;
-        traversal.accept(hit);
-    }
-    return traversal.hit;
-}
-
-/// Completes a query whose flat part found `hit`.
-RESTIR_HD Hit with_placed(const SceneView& scene, Ray ray, const Hit& hit, RayMask mask, bool any_hit) {
-    if (scene.bvh.placed.nodes == nullptr || (any_hit && hit.point.exists())) return hit;
-    ray.t_max = hit.t;
-    const Hit nearer = trace_placed(scene, ray, mask, any_hit);
-    return nearer.point.exists() ? nearer : hit;
+RESTIR_HD_CALL Hit traverse_placed(const SceneView& scene, Ray ray, RayMask mask, bool any_hit) {
+    return traverse<true>(scene, ray, mask, any_hit);
 }
 
 RESTIR_HD Hit trace(const SceneView& scene, const Ray& ray, RayMask mask, bool any_hit) {
-    return with_placed(scene, ray, trace_flat(scene, 0, ray, mask, any_hit), mask, any_hit);
+    return scene.bvh.placed.nodes != nullptr ? traverse_placed(scene, ray, mask, any_hit)
+                                             : traverse<false>(scene, ray, mask, any_hit);
 }
 
 RESTIR_HD_CALL Hit trace_apart(const SceneView& scene, Ray ray, RayMask mask) { return trace(scene, ray, mask, false); }

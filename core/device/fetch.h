@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/device/marker.h"
+
+namespace restir {
+
+/// For a record that is about to be read whole. A GPU would otherwise ask for each field as it is needed, and wait each
+/// time. A CPU reads it where it is.
+#ifdef __CUDA_ARCH__
+template <class T>
+RESTIR_HD T fetch(const T& record) {
+    static_assert(alignof(T) >= sizeof(uint4));
+    uint4 words[sizeof(T) / sizeof(uint4)];
+    RESTIR_SIMD
+    for (int i = 0; i < sizeof(T) / sizeof(uint4); ++i) words[i] = __ldg(reinterpret_cast<const uint4*>(&record) + i);
+    T copy;
+    memcpy(&copy, words, sizeof(T));
+    return copy;
+}
+#else
+template <class T>
+RESTIR_HD const T& fetch(const T& record) {
+    return record;
+}
+#endif
+
+}  // namespace restir
