@@ -14,6 +14,9 @@
 // items is not defined.
 #pragma once
 
+#include <cstring>
+
+#include "core/device/cpu/staging.h"
 #include "core/scene/ray.h"
 
 namespace restir {
@@ -56,6 +59,15 @@ struct Queue {
         const auto position = uint32_t(atomic_add(length, 1));
         items[position] = item;
         return position;
+    }
+    /// Cheaper, if the position is of no interest.
+    RESTIR_HD void add(const T& item) const {
+#ifdef __CUDA_ARCH__
+        push(item);
+#else
+        static_assert(sizeof(T) <= largest_staged_item);
+        std::memcpy(stage_item(items, length, sizeof(T)), &item, sizeof(T));
+#endif
     }
     Grid grid(uint32_t items_per_entry = 1) const { return {capacity * items_per_entry, 1, length, items_per_entry}; }
 };

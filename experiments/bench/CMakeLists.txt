@@ -16,3 +16,6 @@ foreach(form vectorized scalar)
   target_sources(restir_bench_candidates PRIVATE $<TARGET_OBJECTS:restir_loop_${form}>)
 endforeach()
 target_compile_options(restir_loop_scalar PRIVATE -fno-tree-vectorize -fno-tree-loop-vectorize)
+
+add_executable(restir_bench_exr EXCLUDE_FROM_ALL exr_main.cpp)
+target_link_libraries(restir_bench_exr PRIVATE OpenImageIO::OpenImageIO)

@@ -1,5 +1,12 @@
 """Benchmarks. Each prints its own figures, and every ratio comes from one run.
 
+mitsuba, mitransient, cycles
+              how much sooner than each of these we reach its error
+realtime_frames  `restir_pt` on the marbles and `restir_di` on Bistro, pass by pass
+glass_free    what caustics and seen light cost in a scene without glass or mirrors
+scaling       every integrator on 1, 2 and all threads (CPU)
+start_up      a tiny render, against a program that only writes an EXR
+wide          integrators, importers, AOVs, metrics, denoisers and reports, on small and large inputs
 traversal     bare traversal and `path` on Veach Ajar, interleaved; its load time and memory
 candidates    the candidate loop with and without vectorisation (CPU)
 light_count   a `restir_di` frame in the cave with 400 and with 1,000,000 still lights
@@ -13,7 +20,6 @@ stepping      a frame stepped from Python, against the same frame in the program
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -25,16 +31,13 @@ from typing import Any
 import restir
 from cave import cave
 
-from . import ratios
+from . import peers, ratios
+from .frames import glass_free, realtime_frames, scaling, start_up
 from .harness import stepping, study_overhead
+from .scenes import public_scene
+from .wide import wide
 
 ROOT = Path(__file__).parents[2]
-
-
-def public_scene(name: str) -> Path:
-    if not os.environ.get("RESTIR_SCENES"):
-        sys.exit("set RESTIR_SCENES to the folder of the public scenes")
-    return Path(os.environ["RESTIR_SCENES"]) / name
 
 
 def output_of(*command: object) -> str:
@@ -114,6 +117,8 @@ def equal_time(device: str) -> None:
 BENCHMARKS: dict[str, Callable[[str], None]] = {
     run.__name__: run
     for run in (
+        *(peers.mitsuba, peers.mitransient, peers.cycles),
+        *(realtime_frames, glass_free, scaling, start_up, wide),
         *(traversal, candidates, light_count, light_update, equal_time, study_overhead, stepping),
         *(ratios.path_realtime, ratios.path_offline, ratios.path_ingredients, ratios.path_memory),
         *(ratios.marbles, ratios.caustics, ratios.time_of_flight, ratios.tof_schedules),

@@ -1,11 +1,13 @@
 """That caustics lose no light: in a glass ball's shadow, at any limit on the solver, and on public scenes."""
 
 import argparse
+import math
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +22,9 @@ from validation.sequential import Stack
 
 type Mask = NDArray[np.bool_]
 
+MOST_LOSS = 0.005
 SMS = {"caustics": "sms", "sms.point_lights": False}
-# Samples of the reference, and frames of `restir_pt`, that resolve each image's mean at an effort of 12.
+# Samples of the reference, and frames of `restir_pt`, that resolve the mean of an image of 60 x 60.
 PUBLIC_SAMPLES = {"veach-bidir": (1024, 24), "coffee": (128, 2), "water-caustic, enlarged": (1024, 10)}
 BALL_CASES: dict[str, dict[str, Any]] = {
     **{
@@ -56,6 +59,19 @@ def missing_light(stack: Stack, reference: Stack, mask: Mask) -> tuple[float, fl
     return float(1 - ours.mean() / theirs.mean()), float(2.58 * error / theirs.mean())
 
 
+def runs_from(scene: restir.Scene, keys: dict[str, Any], first_seed: int) -> Stack:
+    return render_stack(scene, 32, first_seed=first_seed, **keys)
+
+
+def resolved_stack(render: Callable[[int], Stack], reference: Stack, masks: dict[str, Mask]) -> Stack:
+    """32 means of as many runs as it takes to resolve the light that may be missing. `render` takes a first seed."""
+    total, count = render(0), 1
+    while count < 24 and max(missing_light(total / count, reference, one)[1] for one in masks.values()) > 0.8 * MOST_LOSS:
+        total += render(32 * count)
+        count += 1
+    return total / count
+
+
 def check_ball(device: str, effort: int) -> Iterator[tuple[bool, str]]:
     for mesh in (False, True):
         scene = restir.load(glass_ball(mesh=mesh, light_size=2, moving=True))
@@ -63,11 +79,11 @@ def check_ball(device: str, effort: int) -> Iterator[tuple[bool, str]]:
         reference = render_stack(scene, 32, first_seed=1 << 20, spp=192, **keys)
         masks = shadow_masks(scene, **keys)
         for name, case in BALL_CASES.items():
-            stack = render_stack(scene, 32, **keys, **case)
+            stack = resolved_stack(partial(runs_from, scene, keys | case), reference, masks)
             result = bias_test(stack, reference, alpha=0.01 / (2 * len(BALL_CASES)))
             losses = {region: missing_light(stack, reference, mask) for region, mask in masks.items()}
             text = ", ".join(f"{region} {loss:+.2%} ± {width:.2%}" for region, (loss, width) in losses.items())
-            passed = result.passed and all(abs(loss) < 0.005 + width for loss, width in losses.values())
+            passed = result.passed and all(abs(loss) < MOST_LOSS and width < MOST_LOSS for loss, width in losses.values())
             yield passed, f"{'mesh' if mesh else 'sphere':7}{name:28}{result.verdict}; missing: {text}"
 
 
@@ -100,11 +116,12 @@ def check_public(scenes: Path, device: str, effort: int) -> Iterator[tuple[bool,
                 "filter": "box",
                 "device": device,
             }
-            reference = render_stack(scene, 32, first_seed=1 << 20, spp=PUBLIC_SAMPLES[name][0], **keys)
+            samples, frames = (math.ceil(count * (12 / effort) ** 2) for count in PUBLIC_SAMPLES[name])
+            reference = render_stack(scene, 32, first_seed=1 << 20, spp=samples, **keys)
             for method in ("mnee", "photons"):
                 settings = {"caustics": method}
                 stack = render_stack(
-                    scene, 32, integrator="restir_pt", settings=settings, spp=PUBLIC_SAMPLES[name][1], **keys
+                    scene, 32, integrator="restir_pt", settings=settings, spp=frames, **keys
                 )
                 result = bias_test(stack, reference, alpha=0.01 / 6)
                 yield result.passed, f"{name:24} restir_pt, {method:8}{result}"

@@ -62,7 +62,6 @@ def unbiased() -> dict[str, Case]:
         "mnee, offline": pt(
             {"preset": "offline", "trees": 2, "caustics": "mnee", "light_sampler": "grid", **SMALL_GRID}
         ),
-        "mixed": pt({"caustics": "mixed"}),
         "photons, offline": pt({"preset": "offline", "trees": 2, "caustics": "photons"}),
         "sms": pt({"caustics": "sms", "sms.point_lights": False, "schedule": "kernel"}),
         "guiding": pt({"guiding": True, "caustics": "mnee"}),

@@ -25,7 +25,6 @@ struct ChainCode {
         ++length;
     }
 
-    RESTIR_HD bool only_transmits() const { return transmissions == (1 << length) - 1; }
     /// The same chain, from its other end.
     RESTIR_HD ChainCode reversed() const {
         return {length, uint8_t(length == 0 ? 0 : reverse_bits(transmissions) >> (32 - length))};

@@ -11,18 +11,10 @@ namespace restir {
 
 enum class CausticMethod : uint8_t { none, mnee, sms };
 
-/// Which of the caustics on primary hits are shared between photons and BSDF rays, with no solver and no reuse.
-enum class PhotonPaths : uint8_t { none, reflected, all };
-
 struct CausticClass {
     CausticMethod method = CausticMethod::none;
-    int32_t longest = 0;  ///< of a chain
-    PhotonPaths photons = PhotonPaths::none;
-
-    /// For a chain that leaves a primary hit.
-    RESTIR_HD bool has_photons(ChainCode code) const {
-        return photons == PhotonPaths::all || (photons == PhotonPaths::reflected && !code.only_transmits());
-    }
+    int32_t longest = 0;   ///< of a chain
+    bool photons = false;  ///< they trace the chains that leave a primary hit
 };
 
 /// Follows a path, to tell which class it is of.
@@ -48,8 +40,7 @@ struct PathHistory {
             stage = sample.is_delta() || caustics.method == CausticMethod::none ? Stage::beyond : Stage::in_chain;
         } else if (stage == Stage::in_chain) {
             const bool transmits = is_transmitted(bsdf, sample);
-            const bool may_reflect =
-                caustics.method == CausticMethod::sms || (primary && caustics.photons != PhotonPaths::none);
+            const bool may_reflect = caustics.method == CausticMethod::sms || (primary && caustics.photons);
             const bool fits = sample.is_delta() && code.length < caustics.longest && (transmits || may_reflect);
             if (fits) code.add(transmits);
             if (!fits) stage = Stage::beyond;
@@ -130,7 +121,7 @@ struct HandoverWatcher {
         if (handover.records == nullptr) return;
         CausticRecord* record = handover.records + pixel;
         if (state.reach(vertex.bsdf)) {
-            const bool solved = !state.primary || handover.caustics.photons != PhotonPaths::all;
+            const bool solved = !state.primary || !handover.caustics.photons;
             record->has_aimed = state.aiming = solved && event.exists() && event.light.hittable && event.light.finite;
             record->aimed = event.point;
             record->aimed_weight = event.per_solid_angle / event.light.solid_angle;

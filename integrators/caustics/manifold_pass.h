@@ -28,7 +28,7 @@ struct CausticQueuePass {
             }
             record.exists = record.has_aimed || record.has_found;
         }
-        if (record.exists) pixels.push(pixel);
+        if (record.exists) pixels.add(pixel);
     }
 };
 
@@ -142,7 +142,7 @@ private:
         const CausticRecord& record = work.record;
         const ChainGoal goal = ChainGoal::at(scene, record.found);
         const Shot path = ChainSolver(scene, work.start, goal, record.code).shoot(record.direction, true, rays);
-        if (record.bounce == 0 && handover.caustics.has_photons(record.code)) {
+        if (record.bounce == 0 && handover.caustics.photons) {
             const float share =
                 share_beside_photons(scene, photons, work.vertex, path, record.code, record.found, rays);
             return add_to_film(work.pixel, record.value * share);

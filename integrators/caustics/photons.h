@@ -199,7 +199,6 @@ RESTIR_HD SampleKey photon_key(FrameSeed seed, uint32_t index) {
 struct PhotonPass {
     SceneView scene;
     FrameSeed seed;
-    CausticClass caustics;
     int32_t longest;  ///< chain
     PhotonSource source;
     uint32_t first;  ///< of these photons, among the frame's
@@ -234,8 +233,8 @@ struct PhotonPass {
         LobeStorage lobes;
         const Vertex vertex =
             make_vertex(scene, hit.point, surface_at(scene, hit.point), -ray.direction, photon.segment.media, lobes);
-        if (length > 0 && vertex.bsdf.has_smooth_part && caustics.has_photons(photon.code))
-            landings.push({photon, photon.index, hit.point.instance, vertex.surface.position});
+        if (length > 0 && vertex.bsdf.has_smooth_part)
+            landings.add({photon, photon.index, hit.point.instance, vertex.surface.position});
         return length < longest && may_be_in_chain(scene, hit.point, vertex.media) &&
                go_on(vertex, RandomStream(photon_key(seed, photon.index), 0xd001U + length).next(), photon);
     }
@@ -245,8 +244,7 @@ private:
     RESTIR_HD bool go_on(const Vertex& vertex, float u, EmittedPhoton& photon) const {
         const DeltaEvent back = delta_event(vertex.bsdf, false);
         const DeltaEvent through = delta_event(vertex.bsdf, true);
-        const bool wants_reflection = caustics.photons == PhotonPaths::reflected && photon.code.only_transmits();
-        const float least = is_black(through.value) && photon.code.length == 0 ? 1 : wants_reflection ? 0.5F : 0.15F;
+        const float least = is_black(through.value) && photon.code.length == 0 ? 1 : 0.15F;
         const float reflects = is_black(back.value) ? 0 : max(back.probability, least);
         const bool transmit = u >= reflects;
         if (transmit && is_black(through.value)) return false;

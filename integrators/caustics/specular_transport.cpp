@@ -7,11 +7,10 @@ namespace restir {
 
 SpecularTransport::SpecularTransport(Settings& settings)
     : method_(settings.choice(
-          "caustics", Method::none, {"none", "mnee", "sms", "photons", "mixed", "auto"},
+          "caustics", Method::none, {"none", "mnee", "sms", "photons", "auto"},
           "Aim at lights through smooth glass, by manifold next event estimation, or also by way of mirrors, by "
-          "specular manifold sampling. `photons` is `mnee`, but caustics on primary hits are traced from the lights, "
-          "and `mixed` does that only for those that have a reflection. `auto` is `photons` in a scene with glass and "
-          "64 lights or more.")),
+          "specular manifold sampling. `photons` is `mnee`, but caustics on primary hits are traced from the lights. "
+          "`auto` is `photons` in a scene with glass and 64 lights or more.")),
       longest_(settings.integer("manifold.vertices", 4, 1, ChainCode::longest,
                                 "The longest chain of mirrors and glass that is solved for.")) {
     solver_.iterations = settings.integer("manifold.iterations", 12, 0, 100, "Newton steps for each seed.");
@@ -22,7 +21,7 @@ SpecularTransport::SpecularTransport(Settings& settings)
                                          "so it changes the integrand.") &&
                            method_ == Method::sms;
     photons_per_path_ = settings.number("photons.count", 0.25, 0.001, 16, "Photons for each path from the camera.");
-    settings.needs("photons.", method_ >= Method::photons, "'caustics' = 'photons' or 'mixed'");
+    settings.needs("photons.", method_ >= Method::photons, "'caustics' = 'photons'");
     settings.needs("manifold.", method_ != Method::none, "'caustics'");
     settings.needs("manifold.vertices", !solver_.point_lights,
                    "'sms.point_lights' = false; their integrand has the longest chains");
@@ -62,8 +61,7 @@ CausticClass SpecularTransport::caustic_class(const FrameState& frame, bool many
     if (method_ != Method::mnee && frame.scene.camera.filter.type != FilterType::center &&
         frame.assets->light_owners.size() > 0) {
         if (!casters_) casters_.emplace(*frame.host_scene);
-        const PhotonPaths photons = method_ == Method::mixed ? PhotonPaths::reflected : PhotonPaths::all;
-        if (!casters_->empty()) return {CausticMethod::mnee, longest_, photons};
+        if (!casters_->empty()) return {CausticMethod::mnee, longest_, true};
     }
     return has_glass_ ? CausticClass{CausticMethod::mnee, longest_} : CausticClass{};
 }
@@ -79,7 +77,7 @@ Handover SpecularTransport::begin_frame(Device& device, const FrameState& frame)
         records_.ensure(device, frame.pixel_count());
         handover_.records = records_.data();
     }
-    if (handover_.caustics.photons != PhotonPaths::none) {
+    if (handover_.caustics.photons) {
         const std::span<const Caster> casters = casters_->place(device, frame);
         photons_ = {casters.data(), int32_t(casters.size()), std::ceil(photons_per_path_ * float(frame.pixel_count()))};
     }
@@ -101,7 +99,7 @@ void SpecularTransport::solve(Device& device, const FrameState& frame, const Wal
 }
 
 void SpecularTransport::finish_frame(Device& device, const FrameState& frame, int paths) {
-    if (handover_.caustics.photons != PhotonPaths::none && frame.max_bounces > 1) add_photons(device, frame, paths);
+    if (handover_.caustics.photons && frame.max_bounces > 1) add_photons(device, frame, paths);
     if (handover_.drops_specular) add_seen_light(device, frame, paths);
 }
 
@@ -115,8 +113,7 @@ void SpecularTransport::add_photons(Device& device, const FrameState& frame, int
     for (uint32_t first = 0; first < count; first += most_at_once) {
         const uint32_t some = std::min(count - first, most_at_once);
         const Queue<Landing> landings = landings_.start(device, some * uint32_t(longest));
-        launch(device, "photons", {some},
-               PhotonPass{frame.scene, frame.seed, handover_.caustics, longest, photons_, first, landings});
+        launch(device, "photons", {some}, PhotonPass{frame.scene, frame.seed, longest, photons_, first, landings});
         launch(device, "photons", landings.grid(),
                LandingPass{frame.scene, frame.seed, photons_, count, landings.items, splats});
     }

@@ -31,7 +31,7 @@ public:
     Image rays_view() const;
 
 private:
-    enum class Method : uint8_t { none, mnee, sms, photons, mixed, automatic };
+    enum class Method : uint8_t { none, mnee, sms, photons, automatic };
 
     void survey(const FrameState& frame);
     CausticClass caustic_class(const FrameState& frame, bool many_lights);

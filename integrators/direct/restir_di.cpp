@@ -169,8 +169,12 @@ std::unique_ptr<Integrator> make_restir_di(Settings& settings) {
                   {"candidates.bsdf", 0},
                   {"similarity.normal", 25},
                   {"temporal.cap", 20}});
-    settings.presets({{"offline", {{"spatial.neighbors", 3}, {"similarity.normal", 25}}},
-                      {"realtime", {{"temporal.enabled", true}}},
+    const auto paired = [](Json preset) {
+        preset.update({{"schedule", "queue"}, {"spatial.choice", "auto"}});
+        return preset;
+    };
+    settings.presets({{"offline", paired({{"spatial.neighbors", 5}, {"similarity.normal", 25}})},
+                      {"realtime", paired({{"temporal.enabled", true}, {"spatial.neighbors", 3}})},
                       {"bitterli2020", paper}},
                      "`offline` renders independent frames, and `realtime` reuses the previous one. `bitterli2020` is "
                      "that paper's unbiased form.");

@@ -148,7 +148,7 @@ struct SplittingPass {
         const float ratio = deviations[pixel] < 0 || !(mean_deviation > 0) ? 1 : deviations[pixel] / mean_deviation;
         const int level = (ratio > 0.7F ? 1 : 0) + (ratio > 1.4F ? 1 : 0) + (ratio > 2.8F ? 1 : 0);
         counts[pixel] = uint16_t(count_at(level));
-        for (int below = 0; below < level; ++below) above[below].push(pixel);
+        for (int below = 0; below < level; ++below) above[below].add(pixel);
     }
 };
 

@@ -29,6 +29,7 @@ ReuseSettings::ReuseSettings(Settings& settings, Scope scope) : per_pixel_(scope
         declare_schedules(settings);
         if (per_pixel_) declare_rate(settings);
         check_neighbor_choice(settings);
+        if (prefers_pairs_ && allows_pairs()) neighbors.choice = NeighborChoice::reciprocal;
     }
     if (!per_pixel_) return;
     filter_radius = settings.integer("filter.radius", 0, 0, 16,
@@ -161,9 +162,12 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     if (spatiotemporal && spatial_passes == 0)
         settings.refuse("spatiotemporal", "it needs 'spatial.passes' of 1 or more");
     neighbors.count = settings.integer("spatial.neighbors", 2, 0, most_neighbors, "Pixels to try in each round.");
-    neighbors.choice = settings.choice("spatial.choice", NeighborChoice::disk, {"disk", "reciprocal", "compatible"},
+    const int choice = settings.choice("spatial.choice", 0, {"disk", "reciprocal", "compatible", "auto"},
                                        "How they are found: evenly over a disk, in pairs that reuse each other, or "
-                                       "from a pool by how alike they are, in place of the `similarity` tests.");
+                                       "from a pool by how alike they are, in place of the `similarity` tests. `auto` "
+                                       "is `reciprocal` where the other settings allow it, and otherwise `disk`.");
+    prefers_pairs_ = choice == 3;
+    neighbors.choice = prefers_pairs_ ? NeighborChoice::disk : NeighborChoice(choice);
     neighbors.pool = settings.integer("spatial.pool", 32, 1, 64, "Pixels that `compatible` and `stochastic` look at.");
     neighbors.radius = settings.number("spatial.radius", 3, 1, 1000, "How far away they may be, in pixels.");
     neighbors.boosted_count = max(neighbors.count, settings.integer("spatial.boost", 0, 0, most_neighbors,
@@ -194,6 +198,12 @@ void ReuseSettings::check_neighbor_choice(const Settings& settings) const {
     if (reciprocal && neighbors.radius > largest_pairing_radius)
         settings.refuse("spatial.radius",
                         fmt::format("reciprocal neighbours reach at most {} pixels", largest_pairing_radius));
+}
+
+bool ReuseSettings::allows_pairs() const {
+    return merge.normalization == Normalization::pairwise && !spatiotemporal && !neighbors.skip_young &&
+           neighbors.boosted_count == neighbors.count && rate == Leaders::Rate::pixel &&
+           neighbors.radius <= largest_pairing_radius;
 }
 
 bool ReuseSettings::biased() const {

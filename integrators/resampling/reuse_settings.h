@@ -39,8 +39,10 @@ private:
     void declare_schedules(Settings& settings);
     void declare_rate(Settings& settings);
     void check_neighbor_choice(const Settings& settings) const;
+    bool allows_pairs() const;
 
     bool per_pixel_;
+    bool prefers_pairs_ = false;
 };
 
 }  // namespace restir

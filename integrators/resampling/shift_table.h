@@ -164,7 +164,7 @@ private:
                 return;
             }
         }
-        tasks[queue].push(task);
+        tasks[queue].add(task);
     }
 };
 

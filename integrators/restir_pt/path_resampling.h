@@ -120,7 +120,7 @@ public:
 
 private:
     /// The rules that `auto` settings derive from the scene, and that an edit can change.
-    using Partition = std::tuple<int32_t, int32_t, bool, bool, CausticMethod, PhotonPaths>;
+    using Partition = std::tuple<int32_t, int32_t, bool, bool, CausticMethod, bool>;
     static Partition partition_of(const PathRules<Shift>& rules) {
         return {rules.candidates.count,    rules.least_bounces,   rules.reuses_specular,
                 rules.reuses_caustic_hits, rules.caustics.method, rules.caustics.photons};

@@ -22,7 +22,7 @@ struct TallyPass {
         head = {};
         head.confidence = Confidence::of(!seen ? 0 : first_layer == 0 && slot < pixels ? confidence : later_confidence);
         slots.estimates[slot] = {};
-        if (seen && !is_black(tallies[slot].sum)) filled.push(slot);
+        if (seen && !is_black(tallies[slot].sum)) filled.add(slot);
     }
 };
 

@@ -12,7 +12,7 @@ import pytest
 import restir
 from validation.path_room import path_room
 
-LEARNT = {"guiding": True, "cache.roulette": True, "cache.splitting": True, "mutations": 1, "caustics": "mixed"}
+LEARNT = {"guiding": True, "cache.roulette": True, "cache.splitting": True, "mutations": 1, "caustics": "photons"}
 GRID = {"grid.resolution": 4, "grid.slots": 32, "grid.history": 4}
 BINS = {"histogram.start": 5, "histogram.end": 9, "histogram.bins": 3, "walks": 2}
 WARM = {"history": 12, "frames": 12, "spp": 3, "start": 0.7}

@@ -28,7 +28,6 @@ def ball(mesh):
         *({"caustics": "mnee", "manifold.iterations": limit} for limit in (0, 1, 20)),
         SMS,
         PHOTONS,
-        {"caustics": "mixed"},
     ],
     ids=str,
 )

@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "core/device/cpu/embree_geometry.h"
+#include "core/device/cpu/staging.h"
 
 #ifdef __SSE__
 #include <xmmintrin.h>
@@ -108,6 +109,7 @@ void CpuDevice::for_each_tile(const char* pass, Grid grid, const std::function<u
             uint64_t traced = 0;
             for (uint32_t number = range.begin(); number < range.end(); ++number)
                 traced += work(make_tile(grid, number));
+            flush_staged_items();
             rays += traced;
         });
     });

@@ -10,7 +10,6 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Files that include each other many times over could otherwise grow without bound.
-constexpr size_t max_includes = 100'000;
 
 const std::vector<std::string> object_tags = {"bsdf",       "emitter", "film",    "integrator", "medium",
                                               "phase",      "rfilter", "sampler", "sensor",     "shape",

@@ -8,7 +8,6 @@ namespace restir::mitsuba {
 namespace {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
-constexpr int max_film_side = 1 << 16;
 
 double full_angle(double half_tangent) { return 2 * std::atan(half_tangent) / radians_per_degree; }
 

@@ -1,0 +1,79 @@
+"""Time to equal `relmse`, between a peer in its best configuration and our integrators."""
+
+import math
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+import restir
+
+type Image = NDArray[np.float32]
+# From samples a pixel and a seed to an image, and the seconds that it took without loading or compiling.
+type Render = Callable[[int, int], tuple[Image, float]]
+
+RUNS, PILOT_RUNS = 16, 4
+PILOT_SEED = 1000
+
+
+@dataclass(frozen=True)
+class Score:
+    spp: int
+    seconds: float
+    relmse: float
+    mape: float
+    converged: Image
+
+    def seconds_to(self, relmse: float) -> float:
+        """It is measured as near that error as whole frames allow, and the rest follows 1 / time."""
+        return self.seconds * self.relmse / relmse
+
+
+def score(spp: int, runs: list[tuple[Image, float]]) -> Score:
+    """Each run's converged image is the mean of the renderer's other runs. That mean's own noise is taken out."""
+    images = [image.reshape(len(image), -1, 3) for image, _ in runs]
+    total, others = np.sum(images, axis=0, dtype=np.float64), len(runs) - 1
+    errors = [restir.metrics(image, ((total - image) / others).astype(np.float32)) for image in images]
+    relmse, mape = (statistics.fmean(error[name] for error in errors) for name in ("relmse", "mape"))
+    seconds = statistics.median(seconds for _, seconds in runs)
+    return Score(spp, seconds, relmse * others / len(runs), mape, (total / len(runs)).astype(np.float32))
+
+
+def pilot(render: Render, spp: int) -> Score:
+    return score(spp, [render(spp, PILOT_SEED + run) for run in range(PILOT_RUNS)])
+
+
+def nearest_power(base: int, value: float, least: int = 1) -> int:
+    return max(int(base ** round(math.log(max(value, 1), base))), least)
+
+
+def ours(renderer: restir.Renderer) -> Render:
+    def render(spp: int, seed: int) -> tuple[Image, float]:
+        renderer.reset(seed)
+        renderer.step(frames=spp)
+        return np.asarray(renderer.image), renderer.stats["render_seconds"]
+
+    return render
+
+
+def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float) -> tuple[str, Score, dict[str, Score]]:
+    """The peer's best configuration, its score after about `seconds`, and ours at about the same error."""
+    first = next(iter(peers.values()))
+    first(4, PILOT_SEED)
+    # Stratified samplers do best at powers of 4.
+    spp = nearest_power(4, seconds * 16 / first(16, PILOT_SEED)[1], least=16)
+    # A few pilot runs cannot rank by `relmse`, which single samples dominate.
+    pilots = {name: pilot(render, spp // 4) for name, render in peers.items()}
+    best = min(pilots, key=lambda name: pilots[name].mape ** 2 * pilots[name].seconds)
+    goal = pilot(peers[best], spp)
+
+    entries = {best: (peers[best], spp)}
+    for name, render in own.items():
+        frames = nearest_power(2, goal.seconds / 4 / render(1, PILOT_SEED)[1])
+        wanted = frames * pilot(render, frames).relmse / goal.relmse
+        entries[name] = render, nearest_power(2, min(wanted, 8 * frames))
+    runs = [{name: render(count, seed) for name, (render, count) in entries.items()} for seed in range(RUNS)]
+    scores = {name: score(count, [run[name] for run in runs]) for name, (_, count) in entries.items()}
+    return best, scores.pop(best), scores
