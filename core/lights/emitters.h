@@ -27,19 +27,20 @@ struct LightConnection {
 
 RESTIR_HD Vec3 sky_direction(const SkyView& sky, Vec2 uv) {
     if (sky.layout == SkyLayout::octahedral) return sky.axes.to_world(square_to_sphere(uv));
-    const float sine = sinf(pi * uv.y);
-    return normalize(sky.axes.to_world({sine * sinf(2 * pi * uv.x), cosf(pi * uv.y), -sine * cosf(2 * pi * uv.x)}));
+    const Vec2 around = on_circle(uv.x);
+    const Vec2 down = on_circle(0.5F * uv.y);
+    return normalize(sky.axes.to_world({down.y * around.y, down.x, -down.y * around.x}));
 }
 
 RESTIR_HD_CALL Vec2 sky_coordinates(const SkyView& sky, Vec3 direction) {
     const Vec3 d = sky.axes.to_local(direction);
     if (sky.layout == SkyLayout::octahedral) return sphere_to_square(d);
-    return {turns(d.x, -d.z), atan2f(sqrtf(square(d.x) + square(d.z)), d.y) * inv_pi};
+    return {turns(d.x, -d.z), 2 * turns(sqrtf(square(d.x) + square(d.z)), d.y)};
 }
 
 /// Solid angle per unit area of the (u, v) square.
 RESTIR_HD float sky_stretch(SkyLayout layout, float v) {
-    return layout == SkyLayout::octahedral ? 4 * pi : 2 * pi * pi * max(sinf(pi * v), 1e-7F);
+    return layout == SkyLayout::octahedral ? 4 * pi : 2 * pi * pi * max(on_circle(0.5F * v).y, 1e-7F);
 }
 
 RESTIR_HD StepDistribution sky_rows(const SkyView& sky) { return {sky.cdf, sky.rows}; }

@@ -58,8 +58,26 @@ RESTIR_HD Vec2 sample_triangle(Vec2 u) {
 /// Density 1 − |x| on [−1, 1].
 RESTIR_HD float sample_tent(float u) { return copysignf(1 - sqrtf(1 - fabsf(2 * u - 1)), u - 0.5F); }
 
-/// atan2(y, x) in turns, in [0, 1).
-RESTIR_HD float turns(float y, float x) { return fraction(atan2f(y, x) * (0.5F * inv_pi)); }
+/// (cos, sin) of an angle in turns. Unlike the library's functions it is inlined, and has no branch.
+RESTIR_HD Vec2 on_circle(float turns) {
+    const float quarters = rintf(4 * turns);
+    const Vec2 rest = small_angle((4 * turns - quarters) * (pi / 2));
+    const int quarter = int(quarters);
+    const auto odd = float(quarter & 1);
+    return Vec2{rest.x * (1 - odd) - rest.y * odd, rest.y * (1 - odd) + rest.x * odd} * float(1 - (quarter & 2));
+}
+
+/// atan2(y, x) in turns, in [0, 1). The polynomial is a Chebyshev fit of atan(t) / 2πt in t², exact to float precision.
+RESTIR_HD float turns(float y, float x) {
+    const float t = min(fabsf(x), fabsf(y)) / max(max(fabsf(x), fabsf(y)), 1e-30F);
+    const float s = t * t;
+    const float low = 0.159154941F + s * (-0.0530512235F + s * (0.0318190259F + s * -0.022604093F));
+    const float high =
+        0.0169289199F + s * (-0.0119293719F + s * (0.00677802825F + s * (-0.00254727972F + s * 0.000451055343F)));
+    const float eighth = t * (low + square(square(s)) * high);
+    const float quarter = fabsf(y) > fabsf(x) ? 0.25F - eighth : eighth;
+    return fraction(copysignf(x < 0 ? 0.5F - quarter : quarter, y));
+}
 
 /// Packs a direction into two numbers in [−1, 1], with no trigonometry and the same precision everywhere.
 RESTIR_HD Vec2 fold_direction(Vec3 d) {

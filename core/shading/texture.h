@@ -56,7 +56,7 @@ RESTIR_HD float stored_value(const TextureView& view, size_t index) {
     return float(static_cast<const uint8_t*>(view.texels)[index]) / 255;
 }
 
-/// Alpha, and colours of more than 8 bits.
+/// Alpha, and encoded colours of more than 8 bits.
 RESTIR_HD_CALL Rgb uncommon_texel(const TextureView& view, size_t first, int stride) {
     if (view.texture.channel == Channel::alpha) {
         return splat(view.channels % 2 == 0 ? stored_value(view, first + view.channels - 1) : 1);
@@ -69,9 +69,12 @@ RESTIR_HD Rgb texel(const TextureView& view, int x, int y) {
     if ((x | y) < 0) return {};
     const size_t first = (size_t(y) * size_t(view.width) + size_t(x)) * size_t(view.channels);
     const int stride = view.channels > 2 ? 1 : 0;
-    if (view.texel_type != TexelType::uint8 || view.texture.channel == Channel::alpha) {
-        return uncommon_texel(view, first, stride);
+    const bool is_color = view.texture.channel != Channel::alpha;
+    if (view.texel_type == TexelType::float32 && view.texture.encoding == Encoding::linear && is_color) {
+        const float* values = static_cast<const float*>(view.texels) + first;
+        return {values[0], values[stride], values[stride + stride]};
     }
+    if (view.texel_type != TexelType::uint8 || !is_color) return uncommon_texel(view, first, stride);
     const uint8_t* codes = static_cast<const uint8_t*>(view.texels) + first;
     return {view.decoded_bytes[codes[0]], view.decoded_bytes[codes[stride]],
             view.decoded_bytes[codes[stride + stride]]};

@@ -282,7 +282,9 @@ void bind_images(py::module_& module) {
     module.def("read_radiance", [](const fs::path& file) { return to_array(read_radiance(file)); });
     module.def("write_picture",
                [](const fs::path& file, const Pixels& image, const Job& job, const std::string& header) {
-                   write_picture(file, {.image = to_image(image), .display = job.display, .job = header});
+                   Image copy = to_image(image);
+                   const py::gil_scoped_release released;
+                   write_picture(file, {.image = std::move(copy), .display = job.display, .job = header});
                });
     module.def("read_job_header", &read_job_header);
 }
@@ -307,7 +309,7 @@ PYBIND11_MODULE(_restir, module) {
     module.def("check_outputs", [](const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
         check_outputs(outputs, inputs);
     });
-    module.def("write_atomically", &write_atomically);
+    module.def("write_atomically", &write_atomically, py::call_guard<py::gil_scoped_release>());
     module.def("numbered", &numbered);
     module.def("integrator_names", &integrator_names);
     module.def("describe_integrator", [](const std::string& name) { return json_text(describe_integrator(name)); });

@@ -88,7 +88,7 @@ struct RootSampler {
     }
 
     /// An estimate of 1 / the probability of drawing a root: the draws until it appears again. A positive `cap` ends
-    /// them, which is biased. Otherwise roulette ends long runs, and their later draws count for more.
+    /// them, which leaves out some light. Otherwise roulette ends long runs, and their later draws count for more.
     template <class Rays>
     RESTIR_HD float inverse_probability(const Shot& root, ChainCode code, int cap, Rays& rays) {
         constexpr float sure_draws = 256;

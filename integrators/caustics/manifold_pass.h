@@ -69,6 +69,9 @@ struct ManifoldPass {
 private:
     /// SMS's chance of finding a root is unknown. For MIS, this stands in for it.
     static constexpr float assumed_find_rate = 0.1F;
+    /// Of a root of probability p, SMS then brings the share 1 − (1 − p)ᵈʳᵃʷˢ. A BSDF ray that finds the root keeps the
+    /// rest, so a root that seeds reach seldom or never loses no light.
+    static constexpr int draws_beside_rays = 128;
 
     struct Work {
         uint32_t pixel;
@@ -158,7 +161,15 @@ private:
             const Shot root = next_event_root(scene, work.start, goal, work.longest, settings.iterations, code, rays);
             if (!(code == record.code) || !root.is_root_of(record.direction, path.is_mirrored())) density = 0;
         }
-        const float share = density > 0 ? caustic.ray_density / (density + caustic.ray_density) : 1;
+        float share = density > 0 ? caustic.ray_density / (density + caustic.ray_density) : 1;
+        if (samples && settings.trials == 0) {
+            RandomStream random(record.key, 0xb800U + record.bounce);
+            // The test is made as often as SMS's share, so that a miss adds 1.
+            if (random.next() >= share &&
+                root_sampler(work, goal, random).inverse_probability(path, record.code, draws_beside_rays + 1, rays) >
+                    draws_beside_rays)
+                share += 1;
+        }
         add(work, path, record.code, record.found, caustic.contribution,
             share * target_of(record.value) / target_of(caustic.contribution));
     }
@@ -178,21 +189,20 @@ private:
         const float density = hittable ? aim_density(work.vertex, record.bounce, point, LightSampler::power) : 0;
         if (hittable && !(density > 0)) return;
 
-        RootSampler roots{scene,
-                          work.start,
-                          ChainGoal::at(scene, point),
-                          !work.vertex.bsdf.only_reflects,
-                          work.longest,
-                          settings.iterations,
-                          random};
+        RootSampler roots = root_sampler(work, ChainGoal::at(scene, point), random);
         ChainCode code;
         const Shot root = roots.draw(code, rays);
         const Caustic caustic = evaluate(work, root, point, true, rays);
         if (is_black(caustic.contribution)) return;
         const float weight = hittable ? assumed_find_rate / (density + caustic.ray_density)
                                       : (work.later ? record.aimed_weight : 1) / choice.probability;
+        const int cap = settings.trials == 0 && hittable ? draws_beside_rays : settings.trials;
         add(work, root, code, point, caustic.contribution,
-            record.boost * weight * roots.inverse_probability(root, code, settings.trials, rays));
+            record.boost * weight * roots.inverse_probability(root, code, cap, rays));
+    }
+
+    RESTIR_HD RootSampler root_sampler(const Work& work, ChainGoal goal, RandomStream random) const {
+        return {scene, work.start, goal, !work.vertex.bsdf.only_reflects, work.longest, settings.iterations, random};
     }
 
     RESTIR_HD void add_to_film(uint32_t pixel, Rgb value) const {

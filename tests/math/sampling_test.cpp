@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <map>
+#include <numbers>
 #include <set>
 
 #include "core/math/cdf.h"
@@ -71,6 +73,16 @@ TEST_CASE("pixel filters follow their shapes") {
     CHECK(p_of("box", [](double) { return 1.0; }) > significance);
     CHECK(p_of("tent", [](double x) { return 1 - x; }) > significance);
     CHECK(p_of("gaussian", [](double x) { return std::exp(-4.5 * x * x) - std::exp(-4.5); }) > significance);
+}
+
+TEST_CASE("angles in turns match the library's") {
+    for (int i = 0; i < 10000; ++i) {
+        const float angle = float(i) / 10000;
+        const double exact[] = {std::cos(2 * std::numbers::pi * angle), std::sin(2 * std::numbers::pi * angle)};
+        CHECK(std::hypot(on_circle(angle).x - exact[0], on_circle(angle).y - exact[1]) < 3e-7);
+        CHECK(std::abs(turns(float(3 * exact[1]), float(3 * exact[0])) - angle) < 1.5e-7);
+    }
+    CHECK(turns(0, 0) == 0);
 }
 
 TEST_CASE("each Sobol pair is a (0, 2)-sequence") {

@@ -51,7 +51,8 @@ class Table:
         for key, score in scores.items():
             spent = f"{score.spp} frames, {score.seconds * 1e3:.1f} ms, relmse {score.relmse:.3g}"
             brightness = score.converged.mean() / theirs.converged.mean()
-            print(f"  {key}: {spent}, mean {brightness:.3f} of theirs: {gains[key]:.2f}x sooner", flush=True)
+            sooner = f"{gains[key]:.2f}x sooner ({theirs.cost_by_mape() / score.cost_by_mape():.2f}x by mape)"
+            print(f"  {key}: {spent}, mean {brightness:.3f} of theirs: {sooner}", flush=True)
         if folder := os.environ.get("RESTIR_BENCH_IMAGES"):
             pair = np.hstack([theirs.converged, next(iter(scores.values())).converged])
             restir.write(Path(folder, f"{name}.png"), pair)
@@ -86,7 +87,7 @@ def mitsuba(device: str) -> None:
 
 
 def mitransient(device: str) -> None:
-    against_mitsuba(device, 128 if device == "cpu" else 512, bins=32)
+    against_mitsuba(device, 96 if device == "cpu" else 512, bins=32)
 
 
 def cycles(device: str) -> None:

@@ -30,6 +30,10 @@ class Score:
         """It is measured as near that error as whole frames allow, and the rest follows 1 / time."""
         return self.seconds * self.relmse / relmse
 
+    def cost_by_mape(self) -> float:
+        """A few very bright samples cannot set this, as they can `relmse`."""
+        return self.mape**2 * self.seconds
+
 
 def score(spp: int, runs: list[tuple[Image, float]]) -> Score:
     """Each run's converged image is the mean of the renderer's other runs. That mean's own noise is taken out."""
@@ -64,9 +68,8 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
     first(4, PILOT_SEED)
     # Stratified samplers do best at powers of 4.
     spp = nearest_power(4, seconds * 16 / first(16, PILOT_SEED)[1], least=16)
-    # A few pilot runs cannot rank by `relmse`, which single samples dominate.
     pilots = {name: pilot(render, spp // 4) for name, render in peers.items()}
-    best = min(pilots, key=lambda name: pilots[name].mape ** 2 * pilots[name].seconds)
+    best = min(pilots, key=lambda name: pilots[name].cost_by_mape())
     goal = pilot(peers[best], spp)
 
     entries = {best: (peers[best], spp)}

@@ -6,6 +6,7 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -154,6 +155,8 @@ def compare(
     if lost := sum(row["non_finite"] for row in results.rows):
         tell([f"warning: {lost} samples were not finite"])
     if output is not None:
-        results.save(output)
-        write_report(results, output)
+        with ThreadPoolExecutor(1) as beside:  # Drawing keeps only one core busy.
+            saved = beside.submit(results.save, output)
+            write_report(results, output)
+        saved.result()
     return results

@@ -1,5 +1,6 @@
 """Pictures in false colour: errors, bias and audit views. Each kind has one scale for all methods."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,9 @@ class Layer:
 
 
 def _layer(key: str, title: str, explanation: str, maps: dict[int, Image], low: float, high: float, name: str) -> Layer:
-    pictures = {number: png(false_color(values, low, high, name)) for number, values in maps.items()}
+    with ThreadPoolExecutor() as threads:
+        encoded = threads.map(png, [false_color(values, low, high, name) for values in maps.values()])
+    pictures = dict(zip(maps, encoded, strict=True))
     stops = [colors.to_hex(colour) for colour in colormaps[name](np.linspace(0, 1, 11))]
     return Layer(key, title, explanation, pictures, (low, high, stops))
 
