@@ -102,7 +102,9 @@ def equal_time(device: str) -> None:
         bistro,
         {key: value for key, value in bistro.items() if key != "camera"} | {"name": "Cave", "scene": cave(10_000)},
     ]
-    size, seconds = ([640, 360], 2) if device == "cpu" else ([1280, 720], 0.25)
+    size, seconds = ([320, 180], 1) if device == "cpu" else ([1280, 720], 0.25)
+    if device == "cpu":
+        study["reference"]["spp"] = 512
     study["scenes"] = [entry | {"size": size} for entry in entries]
     for protocol in (study["protocol"], {"type": "offline", "seconds": seconds}):
         with tempfile.TemporaryDirectory() as folder:

@@ -60,7 +60,10 @@ def integrators(device: str, folder: Path) -> None:
         by_size(f"{integrator}, Python", in_python)
         (folder / "job.json").write_text(json.dumps(job))
         if integrator in ("path", "restir_di"):
-            by_size(f"{integrator}, program", lambda size: program(folder, "render", "job.json", "--size", f"{size[0]}x{size[1]}"))
+            by_size(
+                f"{integrator}, program",
+                lambda size: program(folder, "render", "job.json", "--size", f"{size[0]}x{size[1]}"),
+            )
 
 
 def images(device: str, folder: Path) -> None:
@@ -114,7 +117,9 @@ def terrain(triangles: int) -> Terrain:
     x, z = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j]
     points = np.stack([x, 0.05 * np.sin(40 * x) * np.cos(31 * z), z], -1).reshape(-1, 3)
     first = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
-    return points.astype(np.float32), (first + np.array([0, 1, side + 1, 0, side + 1, side])).reshape(-1, 3).astype(np.uint32)
+    return points.astype(np.float32), (first + np.array([0, 1, side + 1, 0, side + 1, side])).reshape(-1, 3).astype(
+        np.uint32
+    )
 
 
 def lines(form: str, rows: NDArray[Any]) -> str:

@@ -66,7 +66,9 @@ def runs_from(scene: restir.Scene, keys: dict[str, Any], first_seed: int) -> Sta
 def resolved_stack(render: Callable[[int], Stack], reference: Stack, masks: dict[str, Mask]) -> Stack:
     """32 means of as many runs as it takes to resolve the light that may be missing. `render` takes a first seed."""
     total, count = render(0), 1
-    while count < 24 and max(missing_light(total / count, reference, one)[1] for one in masks.values()) > 0.8 * MOST_LOSS:
+    while (
+        count < 24 and max(missing_light(total / count, reference, one)[1] for one in masks.values()) > 0.8 * MOST_LOSS
+    ):
         total += render(32 * count)
         count += 1
     return total / count
@@ -83,7 +85,9 @@ def check_ball(device: str, effort: int) -> Iterator[tuple[bool, str]]:
             result = bias_test(stack, reference, alpha=0.01 / (2 * len(BALL_CASES)))
             losses = {region: missing_light(stack, reference, mask) for region, mask in masks.items()}
             text = ", ".join(f"{region} {loss:+.2%} ± {width:.2%}" for region, (loss, width) in losses.items())
-            passed = result.passed and all(abs(loss) < MOST_LOSS and width < MOST_LOSS for loss, width in losses.values())
+            passed = result.passed and all(
+                abs(loss) < MOST_LOSS and width < MOST_LOSS for loss, width in losses.values()
+            )
             yield passed, f"{'mesh' if mesh else 'sphere':7}{name:28}{result.verdict}; missing: {text}"
 
 
@@ -120,9 +124,7 @@ def check_public(scenes: Path, device: str, effort: int) -> Iterator[tuple[bool,
             reference = render_stack(scene, 32, first_seed=1 << 20, spp=samples, **keys)
             for method in ("mnee", "photons"):
                 settings = {"caustics": method}
-                stack = render_stack(
-                    scene, 32, integrator="restir_pt", settings=settings, spp=frames, **keys
-                )
+                stack = render_stack(scene, 32, integrator="restir_pt", settings=settings, spp=frames, **keys)
                 result = bias_test(stack, reference, alpha=0.01 / 6)
                 yield result.passed, f"{name:24} restir_pt, {method:8}{result}"
 

@@ -15,6 +15,7 @@ from scipy import ndimage
 
 import restir
 from restir._statistics import LUMINANCE
+from restir.studies.tables import figures
 
 VARIANTS: dict[str, dict[str, object]] = {
     "none": {},
@@ -71,7 +72,7 @@ def main() -> None:
     for row in results.rows:
         frames, plain = (results.sequence("Marbles", name) for name in (row["method"], "none"))
         shares = [float(frames[mask].sum() / truth[mask].sum()) for mask in masks.values()]
-        cells = [f"{1e3 * row['seconds']:.0f} ms", *(f"{row[key]:.3g}" for key in ("display_mse", "flip", "flicker"))]
+        cells = [f"{1e3 * row['seconds']:.0f} ms", *(figures(row[key]) for key in ("display_mse", "flip", "flicker"))]
         print(f"| {row['method']} | " + " | ".join([*cells, *(f"{share:.0%}" for share in shares)]) + " |")
         # What the integrator itself did not find in these frames, no filter can keep.
         found = [min(1, float(plain[mask].sum() / truth[mask].sum())) for mask in masks.values()]
