@@ -22,6 +22,8 @@ template <class T>
 RESTIR_HD const T& fetch(const T& record) {
     return record;
 }
+template <class T>
+void fetch(const T&& temporary) = delete;
 #endif
 
 }  // namespace restir

@@ -7,7 +7,7 @@
 //     a list of `shadows` that another pass has left, and void shadowed(uint32_t index, bool blocked) const, which the
 //             device calls for each whose t_max is positive
 //
-// The device traces a walk's rays through the pass's `scene` itself. So the CPU can send the coherent first ones in
+// The device traces a walk's rays through the pass's `scene` itself. So the CPU can send them in
 // packets, and a GPU can trace in a kernel apart. `begin` may be called twice for an item. `advance` may also leave a
 // shadow ray in state.shadow(), with t_max = 0 for none. If no solid surface blocks it, the device calls
 // unshadow(State&, Rays&) before the next `advance`. After the last of those it calls finish(State&). The order of work

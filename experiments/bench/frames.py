@@ -68,7 +68,7 @@ def scaling(_device: str) -> None:
             threads: restir.Renderer(scene, integrator, settings=settings, size=size, max_bounces=8, threads=threads)
             for threads in sorted({1, 2, cores})
         }
-        seconds = defaultdict(list)
+        seconds: dict[int, list[float]] = defaultdict(list)
         for _ in range(2):
             for threads, renderer in renderers.items():
                 frames = warm_frames(renderer, 1, 0 if seconds[threads] else 1, 1 if threads < 4 else 3)

@@ -65,13 +65,12 @@ def runs_from(scene: restir.Scene, keys: dict[str, Any], first_seed: int) -> Sta
 
 def resolved_stack(render: Callable[[int], Stack], reference: Stack, masks: dict[str, Mask]) -> Stack:
     """32 means of as many runs as it takes to resolve the light that may be missing. `render` takes a first seed."""
-    total, count = render(0), 1
-    while (
-        count < 24 and max(missing_light(total / count, reference, one)[1] for one in masks.values()) > 0.8 * MOST_LOSS
-    ):
-        total += render(32 * count)
-        count += 1
-    return total / count
+    mean = render(0)
+    for count in range(1, 24):
+        if all(missing_light(mean, reference, mask)[1] < 0.8 * MOST_LOSS for mask in masks.values()):
+            break
+        mean += (render(32 * count) - mean) / (count + 1)
+    return mean
 
 
 def check_ball(device: str, effort: int) -> Iterator[tuple[bool, str]]:

@@ -10,6 +10,9 @@ from validation.direct_settings import FLAGGED, ROOM, UNBIASED, case_stack, di, 
 # These are noisy, and take many runs to resolve. `scripts/validate direct_settings` tests them with the others.
 SLOW = {"traced", "traced, spatiotemporal", "traced, no initial visibility", "cells, traced", "visibility shortcut"}
 SLOW |= {"targets", "targets, without visibility", "restir_di, bitterli2020", "direct, grid", "three spatial passes"}
+# So it does these, of which test_registry.py tries each value at a wider tolerance.
+SLOW |= {"direct, uniform", "ris, power", "ris, uniform", "regir, uniform, by power", "balance", "compatible"}
+SLOW |= {"checkerboard", "cells", "shading by sample", "shading by vector", "shading by control variate", "stochastic"}
 
 
 @pytest.fixture(scope="module")

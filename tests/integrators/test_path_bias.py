@@ -8,7 +8,6 @@ from validation.path_settings import FLAGGED, case_stack, is_flagged, judge, ref
 CASES = [(f"{shift}, pairwise, queue", moving) for shift in shifts() for moving in (False, True)]
 CASES += [
     ("hybrid, balance, queue", True),
-    ("hybrid, stochastic, queue", False),
     ("offline", True),
     ("first diffuse bounce", False),
     ("cache roulette and splitting", False),

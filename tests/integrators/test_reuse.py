@@ -144,3 +144,8 @@ def test_young_neighbours_are_passed_over_by_confidence_alone(room):
 def test_bad_settings_are_refused(room, settings, message):
     with pytest.raises(restir.InputError, match=message):
         restir.Renderer(restir.load(room), "restir_di", settings=settings)
+
+
+@pytest.mark.parametrize(("settings", "choice"), [({}, "reciprocal"), ({"rate": "checkerboard"}, "disk")])
+def test_neighbours_come_in_pairs_unless_a_setting_rules_that_out(settings, choice):
+    np.testing.assert_array_equal(stepped(settings).image, stepped(settings | {"spatial.choice": choice}).image)

@@ -8,11 +8,11 @@ namespace {
 /// With AVX2, Embree would take a wider packet apart.
 constexpr size_t width = 8;
 
-/// Lanes past the last ray repeat the first, and are not valid.
+/// Lanes past the last ray repeat the first. They are not valid, nor is a ray that has no length.
 void fill(RTCRay8& packet, int* valid, std::span<const Ray* const> rays, RayMask mask) {
     for (size_t i = 0; i < width; ++i) {
-        valid[i] = i < rays.size() ? -1 : 0;
         const Ray& ray = *rays[i < rays.size() ? i : 0];
+        valid[i] = i < rays.size() && ray.t_max >= ray.t_min ? -1 : 0;
         packet.org_x[i] = ray.origin.x;
         packet.org_y[i] = ray.origin.y;
         packet.org_z[i] = ray.origin.z;

@@ -1,7 +1,7 @@
 """How much sooner than other renderers we reach their `relmse`, on the public scenes that they can read.
 
-RESTIR_BENCH_SCENES, if set, keeps the scenes whose folder holds one of its words. RESTIR_BENCH_IMAGES names a folder for
-the converged images, theirs on the left.
+RESTIR_BENCH_SCENES, if set, keeps the scenes whose folder holds one of its words. RESTIR_BENCH_IMAGES names a folder
+for the converged images, theirs on the left.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Runs in Cycles' own Python. It takes a scene and then requests as lines of JSON, and answers each with its seconds."""
+"""Runs in Cycles' own Python. It takes a scene and then requests as lines of JSON, and answers with seconds."""
 
 import json
 import math

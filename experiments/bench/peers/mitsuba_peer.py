@@ -39,7 +39,7 @@ def renderer(variant: str, scene: Any, integrator: dict[str, Any], bin_width: fl
         kernels = drjit.kernel_history()
         if variant != "scalar_rgb":  # Only the kernels' own time: no tracing, compiling or copying.
             seconds = sum(kernel["execution_time"] for kernel in kernels) / 1000
-        return image[..., :3], seconds
+        return np.asarray(image[..., :3], np.float32), seconds
 
     return render
 
