@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import restir
-from cave import cave
 
 from .frames import GATE
 
@@ -168,12 +167,24 @@ def scenes(device: str, folder: Path) -> None:
             seconds.setdefault(suffix, {})[count] = program(folder, "render", file, *flags)
     for suffix, times in seconds.items():
         show(f".{suffix}, program", "triangles", times)
-    caves = {count: cave(count, moving=False) for count in LIGHTS}
+
+
+def lights(device: str, _folder: Path) -> None:
+    """Point lights over a floor, to the first pixel."""
     keys: dict[str, Any] = {"size": (64, 64), "spp": 1, "device": device, "integrator": "restir_di", "quiet": True}
-    show("cave, Python", "lights", {n: seconds_of(partial(restir.render, one, **keys)) for n, one in caves.items()})
+    seconds = {}
+    for count in LIGHTS:
+        places = np.random.default_rng(0).uniform([-5, 0.1, -5], [5, 2, 5], (count, 3)).tolist()
+        scene = {
+            "camera": {"position": [0, 4, 8], "target": [0, 0, 0]},
+            "objects": [{"type": "rectangle", "size": 10, "facing": [0, 1, 0]}],
+            "lights": [{"type": "point", "position": place} for place in places],
+        }
+        seconds[count] = seconds_of(partial(restir.render, scene, **keys))
+    show("restir_di, Python", "lights", seconds)
 
 
 def wide(device: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for part in (images, reports, scenes, integrators):
+        for part in (images, reports, scenes, lights, integrators):
             part(device, Path(folder))

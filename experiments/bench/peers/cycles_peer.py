@@ -23,7 +23,12 @@ CONFIGURATIONS = {
 @contextmanager
 def started(environment: Path, folder: Path, job: dict[str, Any]) -> Iterator[dict[str, Render]]:
     reading, writing = os.pipe()
-    command: list[str | Path] = [environment / "bin/python", "-I", Path(__file__).with_name("cycles_worker.py"), str(writing)]
+    command: list[str | Path] = [
+        environment / "bin/python",
+        "-I",
+        Path(__file__).with_name("cycles_worker.py"),
+        str(writing),
+    ]
     variables = os.environ | {"LD_LIBRARY_PATH": str(environment / "lib")}
     with (
         subprocess.Popen(
