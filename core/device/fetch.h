@@ -20,7 +20,7 @@ RESTIR_HD T fetch(const T& record) {
 #else
 template <class T>
 RESTIR_HD const T& fetch(const T& record) {
-    return record;
+    return record;  // NOLINT(bugprone-return-const-ref-from-parameter): a temporary is refused below
 }
 template <class T>
 void fetch(const T&& temporary) = delete;
