@@ -139,3 +139,13 @@ need_build() {
     build_is_current "$stamp" "$wanted" || exclusively compile "$stamp" "$wanted" restir _restir "$@"
     export PATH=$build/bin:$prefix/bin:$PATH PYTHONPATH=$build/python${PYTHONPATH:+:$PYTHONPATH} PYTHONNOUSERSITE=1
 }
+
+# need_sanitized TARGET: builds one of the programs of tests/fuzz/CMakeLists.txt with clang, in the folder `sanitized`.
+need_sanitized() {
+    need_environment dev cluster lint
+    export PATH=$prefix/bin:$PATH
+    sanitized=$root/build/sanitized
+    [[ -f $sanitized/build.ninja ]] || cmake -S "$root" -B "$sanitized" -G Ninja --log-level=WARNING \
+        "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/clang++" "-DPython_EXECUTABLE=$prefix/bin/python"
+    ninja -C "$sanitized" -j "$(nproc)" "$1" >&2 || die "the build failed"
+}

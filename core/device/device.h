@@ -68,7 +68,7 @@ public:
     virtual void clear(void* memory, size_t bytes) = 0;
     /// The CPU counts the whole process, and a GPU its own allocations.
     virtual size_t peak_bytes() const = 0;
-    /// The most that further allocations can hope for: the machine's memory, or what is free on a GPU.
+    /// The most that further allocations can hope for: the memory that the process may use, or what is free on a GPU.
     virtual size_t room_bytes() const = 0;
 
     virtual std::unique_ptr<Geometry> build(GeometryInput input) = 0;

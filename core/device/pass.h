@@ -10,8 +10,9 @@
 // The device traces a walk's rays through the pass's `scene` itself. So the CPU can send them in
 // packets, and a GPU can trace in a kernel apart. `begin` may be called twice for an item. `advance` may also leave a
 // shadow ray in state.shadow(), with t_max = 0 for none. If no solid surface blocks it, the device calls
-// unshadow(State&, Rays&) before the next `advance`. After the last of those it calls finish(State&). The order of work
-// items is not defined.
+// unshadow(State&, Rays&) before the next `advance`. After the last of those it calls finish(State&). One of light
+// steps may also tell, by repeats() on the host, how many paths each walk traces in turn. The order of work items is
+// not defined.
 #pragma once
 
 #include <cstring>

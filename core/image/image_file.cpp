@@ -28,46 +28,60 @@ constexpr const char* bins_attribute = "restir:histogram";
 
 std::string bin_layer(int bin) { return fmt::format("bin{:04}", bin); }
 
-void encode_and_write(const fs::path& file, OIIO::ImageSpec spec, const std::vector<float>& values) {
-    spec.attribute("DateTime", "");  // Otherwise the time of day goes into the file.
+/// Each of `specs` is a part of the file. `pixels(part)` gives its values.
+void encode_and_write(const fs::path& file, std::vector<OIIO::ImageSpec> specs,
+                      const std::function<std::vector<float>(size_t)>& pixels) {
+    for (OIIO::ImageSpec& spec : specs)
+        spec.attribute("DateTime", "");  // Otherwise the time of day goes into the file.
     OIIO::Filesystem::IOVecOutput memory;
     const std::string name = "image" + extension_of(file);
     const auto output = OIIO::ImageOutput::create(name, &memory);
-    if (!output || !output->open(name, spec) || !output->write_image(OIIO::TypeFloat, values.data()) ||
-        !output->close()) {
-        throw std::runtime_error(fmt::format("{}: {}", file.string(), output ? output->geterror() : OIIO::geterror()));
+    bool good = output && output->open(name, int(specs.size()), specs.data());
+    for (size_t part = 0; good && part < specs.size(); ++part) {
+        good = (part == 0 || output->open(name, specs[part], OIIO::ImageOutput::AppendSubimage)) &&
+               output->write_image(OIIO::TypeFloat, pixels(part).data());
     }
+    if (!good || !output->close())
+        throw std::runtime_error(fmt::format("{}: {}", file.string(), output ? output->geterror() : OIIO::geterror()));
     write_atomically(file, {reinterpret_cast<const char*>(memory.buffer().data()), memory.buffer().size()});
 }
 
 void write_exr(const fs::path& file, const Picture& picture) {
-    const Bins& bins = picture.image.bins;
-    int channels = picture.image.channels + (bins.count > 0 ? 3 : 0);
-    for (const Layer& layer : picture.layers) channels += layer.image.channels;
-    OIIO::ImageSpec spec(picture.image.width, picture.image.height, channels, OIIO::TypeFloat);
-    spec.channelnames.clear();
-    spec.alpha_channel = -1;
-    std::vector<float> values(picture.image.pixel_count() * channels);
-    const auto add = [&](const std::string& name, const Image& image) {
-        for (int c = 0; c < image.channels; ++c) {
-            const size_t slot = spec.channelnames.size();
-            spec.channelnames.push_back(image.bins.count > 0 ? channel_name(bin_layer(c / 3), c % 3, 3)
-                                                             : channel_name(name, c, image.channels));
-            for (size_t pixel = 0; pixel < image.pixel_count(); ++pixel) {
-                values[pixel * channels + slot] = image.values[pixel * image.channels + c];
-            }
-        }
+    // OpenImageIO reads no more than 1,024 channels in one part, so a long histogram takes several.
+    constexpr int bins_per_part = 256;
+    struct Channel {
+        const Image* image;
+        int index;
     };
-    if (bins.count > 0) {
-        add("", picture.image.total());
-        spec.attribute(bins_attribute, fmt::format("{} {} {}", bins.count, bins.start, bins.end));
-    }
-    add("", picture.image);
-    for (const Layer& layer : picture.layers) add(layer.name, layer.image);
-    spec.attribute("compression", "zip");
-    if (!picture.job.empty()) spec.attribute("restir:job", picture.job);
-    if (picture.partial_frames > 0) spec.attribute("restir:partial", int(picture.partial_frames));
-    encode_and_write(file, spec, values);
+    const Image& whole = picture.image;
+    const Bins& bins = whole.bins;
+    const size_t parts = (bins.cells() + bins_per_part - 1) / bins_per_part;
+    std::vector<OIIO::ImageSpec> specs(parts, {whole.width, whole.height, 0, OIIO::TypeFloat});
+    std::vector<std::vector<Channel>> channels(parts);
+    const auto add = [&](size_t part, const std::string& layer, const Image& image, int first, int count) {
+        for (int c = 0; c < count; ++c) {
+            specs[part].channelnames.push_back(channel_name(layer, c, count));
+            channels[part].push_back({&image, first + c});
+        }
+        specs[part].nchannels += count;
+    };
+    const Image total = bins.count > 0 ? whole.total() : Image();
+    add(0, "", bins.count > 0 ? total : whole, 0, bins.count > 0 ? 3 : whole.channels);
+    for (int bin = 0; bin < bins.count; ++bin) add(bin / bins_per_part, bin_layer(bin), whole, 3 * bin, 3);
+    for (const Layer& layer : picture.layers) add(0, layer.name, layer.image, 0, layer.image.channels);
+
+    for (OIIO::ImageSpec& spec : specs) spec.attribute("compression", "zip");
+    if (bins.count > 0) specs[0].attribute(bins_attribute, fmt::format("{} {} {}", bins.count, bins.start, bins.end));
+    if (!picture.job.empty()) specs[0].attribute("restir:job", picture.job);
+    if (picture.partial_frames > 0) specs[0].attribute("restir:partial", int(picture.partial_frames));
+    encode_and_write(file, specs, [&](size_t part) {
+        std::vector<float> values(whole.pixel_count() * channels[part].size());
+        for (size_t pixel = 0, i = 0; pixel < whole.pixel_count(); ++pixel) {
+            for (const auto& [image, index] : channels[part])
+                values[i++] = image->values[pixel * image->channels + index];
+        }
+        return values;
+    });
 }
 
 /// The file's channels that make up `layer`, in order.
@@ -118,21 +132,37 @@ Image read_any(const fs::path& file, const std::string& layer, bool radiance_onl
     hints.attribute("oiio:UnassociatedAlpha", 1);
     const auto input = OIIO::ImageInput::open(name, &hints);
     if (!input) throw refuse(OIIO::geterror());
-    const OIIO::ImageSpec& spec = input->spec();
+    OIIO::ImageSpec spec = input->spec();
     if (radiance_only && !spec.format.is_floating_point()) {
         throw InputError("{}: it holds display values, and metrics need linear radiance: use .exr or .npy", name);
     }
     check_image_size(spec.width, spec.height, name);
+    // The channels of a histogram's parts are numbered in one run.
+    std::vector<int> starts{0, spec.nchannels};
+    for (int part = 1; stored_bins(spec).count > 0 && input->seek_subimage(part, 0); ++part) {
+        const OIIO::ImageSpec& next = input->spec();
+        if (next.width != spec.width || next.height != spec.height) throw refuse("its parts differ in size");
+        std::ranges::copy(next.channelnames, std::back_inserter(spec.channelnames));
+        starts.push_back(spec.nchannels += next.nchannels);
+    }
     const Bins bins = layer.empty() ? stored_bins(spec) : Bins{};
     const std::vector<int> channels = bins.count > 0 ? channels_of(spec, bins, name) : channels_of(spec, layer, name);
-    Image all(spec.width, spec.height, spec.nchannels);
-    if (!input->read_image(0, 0, 0, spec.nchannels, OIIO::TypeFloat, all.values.data()) || input->has_error()) {
-        throw refuse(input->geterror());
-    }
     Image image(spec.width, spec.height, int(channels.size()));
     image.bins = bins;
-    for (size_t i = 0; i < image.values.size(); ++i) {
-        image.values[i] = all.values[i / channels.size() * all.channels + channels[i % channels.size()]];
+    for (size_t part = 0; part + 1 < starts.size(); ++part) {
+        std::vector<std::pair<size_t, int>> moves;
+        for (size_t c = 0; c < channels.size(); ++c) {
+            if (channels[c] >= starts[part] && channels[c] < starts[part + 1])
+                moves.emplace_back(c, channels[c] - starts[part]);
+        }
+        if (moves.empty()) continue;
+        Image all(spec.width, spec.height, starts[part + 1] - starts[part]);
+        if (!input->read_image(int(part), 0, 0, all.channels, OIIO::TypeFloat, all.values.data()) || input->has_error())
+            throw refuse(input->geterror());
+        for (size_t pixel = 0; pixel < image.pixel_count(); ++pixel) {
+            for (const auto& [to, from] : moves)
+                image.values[pixel * image.channels + to] = all.values[pixel * all.channels + from];
+        }
     }
     return image;
 }
@@ -174,7 +204,7 @@ void write_shown(const fs::path& file, const Image& shown) {
         spec.attribute("compression", "jpeg:95");
         spec.attribute("jpeg:subsampling", "4:4:4");
     }
-    encode_and_write(file, spec, shown.values);
+    encode_and_write(file, {spec}, [&](size_t /*part*/) { return shown.values; });
 }
 
 Image read_image(const fs::path& file, const std::string& layer) { return read_any(file, layer, false); }

@@ -71,10 +71,14 @@ Image decode_npy(std::string_view bytes, const std::string& name) {
 
     Image image(shape[1], shape[0], int(channels));
     if (histogram) image.bins = {shape[2]};
-    for (size_t i = 0; i < image.values.size(); ++i) {
+    const auto stored_index = [&](size_t i) {
+        if (!transposed) return i;
         const size_t y = i / channels / width, x = i / channels % width, channel = i % channels;
         const size_t plane = histogram ? channel % 3 * shape[2] + channel / 3 : channel;
-        const char* source = &data[item * (transposed ? (plane * width + x) * height + y : i)];
+        return (plane * width + x) * height + y;
+    };
+    for (size_t i = 0; i < image.values.size(); ++i) {
+        const char* source = &data[item * stored_index(i)];
         image.values[i] = doubles ? float(load<double>(source)) : load<float>(source);
     }
     return image;

@@ -53,16 +53,40 @@ void require_finite(const Bitmap& bitmap, const std::string& name) {
     }
 }
 
-Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
+OIIO::ImageInput::unique_ptr open_image(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
     OIIO::ImageSpec hints;
     hints["oiio:UnassociatedAlpha"] = 1;
     // The argument is lost when OpenImageIO reopens the image with the hints.
     if (memory != nullptr) hints.attribute("oiio:ioproxy", OIIO::TypeDesc::PTR, static_cast<const void*>(&memory));
-    const auto input = OIIO::ImageInput::open(name, &hints, memory);
+    auto input = OIIO::ImageInput::open(name, &hints, memory);
     if (!input) throw InputError("{}: not a readable image: {}", name, first_line(OIIO::geterror()));
     input->threads(1);  // images are read in parallel with each other
+    return input;
+}
 
-    const OIIO::ImageSpec& spec = input->spec();
+/// A truncated JPEG reads "successfully", and only leaves an error behind.
+void require_read(bool succeeded, const OIIO::ImageInput& input, const std::string& name) {
+    if (!succeeded || input.has_error()) throw InputError("{}: damaged image: {}", name, first_line(input.geterror()));
+}
+
+/// Reads every row, or the last tile, and keeps none.
+void require_whole(OIIO::ImageInput& input, const std::string& name) {
+    const OIIO::ImageSpec spec = input.spec();
+    const bool tiled = spec.tile_width > 0;
+    std::vector<std::byte> piece(tiled ? spec.tile_bytes(true) : spec.scanline_bytes(true));
+    if (tiled) {
+        const auto last = [](int size, int tile) { return (size - 1) / tile * tile; };
+        require_read(input.read_native_tile(0, 0, spec.x + last(spec.width, spec.tile_width),
+                                            spec.y + last(spec.height, spec.tile_height), 0, piece.data()),
+                     input, name);
+    }
+    for (int y = 0; !tiled && y < spec.height; ++y)
+        require_read(input.read_native_scanline(0, 0, spec.y + y, 0, piece.data()), input, name);
+}
+
+Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
+    auto input = open_image(name, memory);
+    const OIIO::ImageSpec spec = input->spec();
     if (spec.deep || spec.depth != 1 || spec.nchannels < 1 || spec.width < 1 || spec.height < 1) {
         throw InputError("{}: not a flat two-dimensional image", name);
     }
@@ -78,11 +102,17 @@ Bitmap decode(const std::string& name, OIIO::Filesystem::IOProxy* memory) {
 
     Bitmap bitmap{spec.width, spec.height, int(kept.size()), TexelType::float32};
     if (is_integer) bitmap.type = format == OIIO::TypeUInt8 ? TexelType::uint8 : TexelType::uint16;
-    bitmap.bytes.resize(spec.image_pixels() * stored * format.size());
-    // A truncated JPEG reads "successfully", and only leaves an error behind.
-    if (!input->read_image(0, 0, 0, stored, format, bitmap.bytes.data()) || input->has_error()) {
-        throw InputError("{}: damaged image: {}", name, first_line(input->geterror()));
+    // A header that claims far more than its file could hold must prove that, before it is given the memory.
+    const size_t size = spec.image_pixels() * stored * format.size();
+    if (size > (size_t(1) << 28) &&
+        size / 1000 > (memory != nullptr ? memory->size() : OIIO::Filesystem::file_size(name))) {
+        require_whole(*input, name);
+        input.reset();
+        if (memory != nullptr) memory->seek(0);
+        input = open_image(name, memory);
     }
+    bitmap.bytes.resize(size);
+    require_read(input->read_image(0, 0, 0, stored, format, bitmap.bytes.data()), *input, name);
     if (stored != bitmap.channels || !std::ranges::is_sorted(kept)) {
         bitmap.bytes = select_channels(bitmap.bytes, stored, kept, format.size());
     }

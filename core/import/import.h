@@ -32,7 +32,7 @@ struct JsonPlace {
 Scene scene_from_json(const Json& description, const JsonPlace& place, const ImportOptions& options = {});
 
 /// Adds a light in the native format, or replaces the one of the same name. It raises the scene's revisions.
-/// A call takes time in proportion to the scene's lights, so pass many lights at once, as an array.
+/// An array holds several. One without a name takes time in proportion to the scene's lights, so pass those at once.
 void set_light(Scene& scene, const Json& description, const JsonPlace& place);
 /// The native description of a light, which `set_light` accepts.
 Json light_to_json(const Scene& scene, const Light& light);

@@ -103,7 +103,7 @@ RESTIR_HD_CALL Vec2 sample_shape(const SceneView& scene, const InstanceView& ins
             frame_around(normalize(own_from)).to_world({across.x, across.y, cos_far * (1 - drop) + sin_far * sine}));
     }
     if (instance.shape == ShapeType::cylinder) return {u.x * instance.u_max, mix(instance.v_min, instance.v_max, u.y)};
-    const Vec2 around{cosf(2 * pi * instance.u_max * u.x), sinf(2 * pi * instance.u_max * u.x)};
+    const Vec2 around = on_circle(instance.u_max * u.x);
     if (instance.shape == ShapeType::disk)
         return around * sqrtf(mix(square(instance.v_min), square(instance.v_max), u.y));
     const float z = mix(cosf(pi * instance.v_min), cosf(pi * instance.v_max), u.y);

@@ -36,7 +36,7 @@ RESTIR_HD LightBounds bound_light(const SceneView& scene, const LightRecord& lig
         const Affine& map = scene.placement(instance).to_world;
         const bool round = instance.shape == ShapeType::sphere;
         const bool flat = instance.shape == ShapeType::disk;
-        bounds.box = transformed(map, {{-1, -1, round ? -1.0F : 0.0F}, {1, 1, flat ? 0.0F : 1.0F}});
+        bounds.box = transformed(map, unit_bounds(instance.shape));
         // The longest column, plus what skew can add to it, bounds the map's largest singular value.
         const float longest2 =
             max(max(length_squared(map.x), length_squared(map.y)), round ? length_squared(map.z) : 0);

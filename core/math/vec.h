@@ -28,6 +28,9 @@ struct Vec2 {
 RESTIR_HD Vec2 operator+(Vec2 a, Vec2 b) { return {a.x + b.x, a.y + b.y}; }
 RESTIR_HD Vec2 operator-(Vec2 a, Vec2 b) { return {a.x - b.x, a.y - b.y}; }
 RESTIR_HD Vec2 operator*(Vec2 a, float s) { return {a.x * s, a.y * s}; }
+RESTIR_HD float dot(Vec2 a, Vec2 b) { return a.x * b.x + a.y * b.y; }
+RESTIR_HD float cross(Vec2 a, Vec2 b) { return a.x * b.y - a.y * b.x; }
+RESTIR_HD float length(Vec2 a) { return sqrtf(dot(a, a)); }
 
 struct Vec3 {
     RESTIR_IN_REGISTERS float x, y, z;

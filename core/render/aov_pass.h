@@ -67,6 +67,7 @@ struct AovPass {
     /// The share of light that the BSDF scatters towards the camera, by a fixed quadrature of each lobe.
     RESTIR_HD static Rgb albedo(const Bsdf& bsdf, int nodes = 21) {
         Rgb sum{};
+        if (bsdf.is_lambert()) return bsdf.lobes[0].color;
         for (int i = 0; i < bsdf.count * nodes; ++i) {
             const int lobe = i / nodes;
             const auto node = float(i % nodes) + 0.5F;

@@ -24,14 +24,18 @@ Batch::Batch(std::vector<Job> jobs, IntegratorFactory factory, std::function<voi
 }
 
 void Batch::run(const std::function<void(JobRunner&)>& render) {
+    Receipts receipts;
     for (size_t i = 0; i < jobs_.size(); ++i) {
         if (outcomes_[i].kind != Outcome::Kind::waiting) continue;
         attempt(i, [&] {
             JobRunner runner(jobs_[i], factory_, shelf_);
+            runner.leave_receipt(receipts);
             render(runner);
             outcomes_[i].kind = Outcome::Kind::done;
         });
     }
+    std::error_code ignored;
+    for (const std::filesystem::path& receipt : receipts) std::filesystem::remove(receipt, ignored);
 }
 
 void Batch::attempt(size_t job, const std::function<void()>& work) {

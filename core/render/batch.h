@@ -22,7 +22,8 @@ public:
     /// another reads or writes. A job whose scene is bad is told of at once, and left out.
     Batch(std::vector<Job> jobs, IntegratorFactory factory, std::function<void(const std::string&)> tell);
 
-    /// Calls `render` for each job, and goes on past those that fail.
+    /// Calls `render` for each job, and goes on past those that fail. If it is stopped, the next one skips those that
+    /// are done.
     void run(const std::function<void(JobRunner&)>& render);
 
     const std::vector<Job>& jobs() const { return jobs_; }

@@ -53,8 +53,9 @@ Json sequence_stats(const Json& images) {
 /// One pass through a job, which a checkpoint can take up at any frame.
 class Run {
 public:
-    Run(const Job& job, const JobScene& scene, Renderer& renderer, const JobListener& listener)
-        : job_(job),
+    Run(const Job& job, const JobScene& scene, Renderer& renderer, const JobListener& listener, Receipts* receipts)
+        : receipts_(receipts),
+          job_(job),
           scene_(scene),
           renderer_(renderer),
           listener_(listener),
@@ -69,28 +70,33 @@ public:
     Json finish() {
         const int count = job_.frames.value_or(1);
         if (checkpoint_ && fs::exists(checkpoint_->file())) resume();
-        if (const int left = job_.history - renderer_.stats().value("history_frames", 0); left > 0) {
+        if (const int left = job_.history - renderer_.stats().value("history_frames", 0); left > 0 && !is_done()) {
             renderer_.warm(left, job_.start, job_.fps,
                            [&](double share) { between_frames("history", 1 - (1 - share) * left / job_.history); });
         }
-        while (number() < count) {
+        while (!is_done()) {
             renderer_.render(job_.time_of(number()), budget_left(), [&](double share) {
                 if (share < 1) between_frames("rendering", (number() + share) / count);
             });
             finish_image();
             renderer_.clear();
-            if (number() < count) between_frames("rendering", double(number()) / count);
+            if (!is_done()) between_frames("rendering", double(number()) / count);
         }
         Json stats = job_.frames ? sequence_stats(finished_) : finished_.front();
         stats["job"] = resolved_;
         if (!job_.stats.empty() && !numbers_its_stats(job_)) write_atomically(job_.stats, json_text(stats, 2) + '\n');
         std::error_code ignored;
-        if (checkpoint_) fs::remove(checkpoint_->file(), ignored);
+        if (checkpoint_ && receipts_ != nullptr && save()) {
+            receipts_->push_back(checkpoint_->file());
+        } else if (checkpoint_) {
+            fs::remove(checkpoint_->file(), ignored);
+        }
         return stats;
     }
 
 private:
     int number() const { return int(finished_.size()); }
+    bool is_done() const { return number() == job_.frames.value_or(1); }
 
     std::vector<fs::path> files_of(int image) const {
         std::vector<fs::path> files;
@@ -121,7 +127,7 @@ private:
         const Image image = renderer_.image();
         const std::vector<fs::path> files = files_of(number());
         write(files, {.image = image});
-        if (checkpoint_ && job_.frames) written_ = digest_files(files, written_);
+        if (checkpoint_ && (job_.frames || receipts_ != nullptr)) written_ = digest_files(files, written_);
         std::error_code ignored;
         for (const fs::path& file : files) {
             if (has_partial_) fs::remove(partial_path(file), ignored);
@@ -157,7 +163,7 @@ private:
     bool save() {
         try {
             const Json position{{"finished", finished_}, {"written", written_}, {"has_partial", has_partial_}};
-            checkpoint_->write({position, renderer_.save()});
+            checkpoint_->write({position, is_done() ? std::string() : renderer_.save()});
             return true;
         } catch (const std::runtime_error& error) {
             listener_.tell(fmt::format("warning: no checkpoint: {}", error.what()));
@@ -186,16 +192,17 @@ private:
             for (size_t image = 0; image < position.at("finished").size(); ++image)
                 written = digest_files(files_of(int(image)), written);
             if (written != position.at("written")) throw Checkpoint::Unusable("the images before it have changed");
-            renderer_.restore(state);
             finished_ = position.at("finished");
+            if (!is_done()) renderer_.restore(state);
             written_ = written;
             has_partial_ = position.at("has_partial");
-            listener_.tell(fmt::format("note: {}: resuming", name));
+            listener_.tell(fmt::format("note: {}: {}", name, is_done() ? "this job is done already" : "resuming"));
         } catch (const Checkpoint::Unusable& cause) {
             listener_.tell(fmt::format("note: {}: {}; starting anew", name, cause.what()));
         }
     }
 
+    Receipts* receipts_;
     const Job& job_;
     const JobScene& scene_;
     Renderer& renderer_;
@@ -251,7 +258,7 @@ JobRunner::JobRunner(Job job, IntegratorFactory factory, SceneShelf& shelf, cons
     renderer_->check(times);
 }
 
-Json JobRunner::run(const JobListener& listener) { return Run(job_, scene_, *renderer_, listener).finish(); }
+Json JobRunner::run(const JobListener& listener) { return Run(job_, scene_, *renderer_, listener, receipts_).finish(); }
 
 void JobRunner::reseed(uint64_t seed) {
     job_.seed = seed;

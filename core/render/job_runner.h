@@ -16,6 +16,9 @@ struct JobListener {
     std::function<void(const std::string& line)> tell;
 };
 
+/// The checkpoints of finished jobs, which hold no more than that they are done.
+using Receipts = std::vector<std::filesystem::path>;
+
 /// Renders one job and writes its files.
 class JobRunner {
 public:
@@ -27,6 +30,8 @@ public:
     /// of the image, or for a sequence the totals, with each image's under "images". If `progress` throws, it leaves a
     /// checkpoint and the image so far.
     Json run(const JobListener& listener);
+    /// Makes `run` leave its checkpoint as a receipt, which the caller must remove.
+    void leave_receipt(Receipts& receipts) { receipts_ = &receipts; }
     /// Makes the next `run` an independent one.
     void reseed(uint64_t seed);
 
@@ -37,6 +42,7 @@ private:
     Job job_;
     JobScene scene_;
     std::unique_ptr<Renderer> renderer_;
+    Receipts* receipts_ = nullptr;
 };
 
 /// The checks that need no scene. Throws InputError.

@@ -16,7 +16,7 @@ class Integrator;
 class Stage;
 
 /// Raised whenever a change to the code changes what a converged image looks like. Cached references depend on it.
-constexpr int transport_version = 1;
+constexpr int transport_version = 2;
 
 /// Puts a scene on a device ("cpu", "cuda" or "cuda:N"), for any number of renderers to share, one at a time.
 /// `threads` = 0 uses every core. Throws InputError if the device cannot be used, saying why.

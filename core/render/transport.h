@@ -13,11 +13,16 @@ struct CameraNumbers : SobolBlock {
     RESTIR_HD Vec2 lens() const { return pair(1); }
 };
 
-struct BounceNumbers : SobolBlock {
-    RESTIR_HD BounceNumbers(SampleKey key, int bounce) : SobolBlock(key, uint32_t(bounce) + 1) {}
-    RESTIR_HD Vec2 direction() const { return pair(0); }
+/// The second pair of a block picks a point on a light, and the numbers beside it pick the light.
+struct LightNumbers : SobolBlock {
+    using SobolBlock::SobolBlock;
     RESTIR_HD Vec2 light_point() const { return pair(1); }
     RESTIR_HD Vec2 light_choice() const { return {third(1), spare(1)}; }
+};
+
+struct BounceNumbers : LightNumbers {
+    RESTIR_HD BounceNumbers(SampleKey key, int bounce) : LightNumbers(key, uint32_t(bounce) + 1) {}
+    RESTIR_HD Vec2 direction() const { return pair(0); }
     RESTIR_HD float lobe() const { return third(0); }
     RESTIR_HD float roulette() const { return spare(0); }
 };
@@ -80,14 +85,20 @@ RESTIR_HD_CALL Rgb see_through_transmittance(const SceneView& scene, Segment seg
     return passed;
 }
 
+/// Calls `trace` with a ray provider of its own, so that the caller's can stay in a register.
+template <class Rays, class Trace>
+RESTIR_HD auto apart(Rays& rays, const Trace& trace) {
+    Rays own;
+    const auto result = trace(own);
+    rays.count += own.count;
+    return result;
+}
+
 /// What gets along a shadow ray that no solid surface blocks.
 template <class Rays>
 RESTIR_HD Rgb unblocked_transmittance(const SceneView& scene, const Segment& segment, Rays& rays) {
     if (!scene.has_see_through) return segment.transmittance(scene, segment.ray.t_max);
-    Rays apart;  // so that the caller's own provider can stay in a register
-    const Rgb passed = see_through_transmittance(scene, segment, apart);
-    rays.count += apart.count;
-    return passed;
+    return apart(rays, [&](Rays& own) { return see_through_transmittance(scene, segment, own); });
 }
 
 /// A place where a path scatters.

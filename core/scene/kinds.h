@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "core/math/vec.h"
+
 namespace restir {
 
 /// The analytic shapes have unit size, and the instance's transform does the rest. With φ = atan2(y, x) in [0, 2π):
@@ -12,6 +14,11 @@ enum class ShapeType : uint8_t {
     disk,      ///< radius 1 in the plane z = 0, facing +z; (u, v) = (φ/2π, r)
     cylinder,  ///< radius 1 from z = 0 to z = 1, open, facing out; (u, v) = (φ/2π, z)
 };
+
+/// The extent of an analytic shape in its own space.
+RESTIR_HD Box unit_bounds(ShapeType shape) {
+    return {{-1, -1, shape == ShapeType::sphere ? -1.0F : 0.0F}, {1, 1, shape == ShapeType::disk ? 0.0F : 1.0F}};
+}
 
 enum class TexelType : uint8_t { uint8, uint16, float32 };
 

@@ -15,6 +15,20 @@ int32_t Scene::add_texture(const Texture& texture) {
     return int32_t(textures.size()) - 1;
 }
 
+int32_t Scene::find_light(const std::string& light_name) {
+    for (; indexed_lights_ < lights.size(); ++indexed_lights_)
+        light_indices_.try_emplace(lights[indexed_lights_].name, int32_t(indexed_lights_));
+    const auto found = light_indices_.find(light_name);
+    return found == light_indices_.end() ? none : found->second;
+}
+
+void Scene::erase_lights(size_t first, size_t count) {
+    lights.erase(lights.begin() + ptrdiff_t(first), lights.begin() + ptrdiff_t(first + count));
+    light_indices_ = {};
+    indexed_lights_ = 0;
+    ++lights_revision;
+}
+
 Transform Scene::node_to_world(int32_t node, double time) const {
     Transform result = Transform::Identity();
     for (; node >= 0; node = nodes[node].parent) result = nodes[node].at(time) * result;
@@ -63,10 +77,6 @@ size_t Scene::triangle_count() const {
         if (instance.shape == ShapeType::mesh) count += meshes[instance.mesh]->triangles.size();
     }
     return count;
-}
-
-Box unit_bounds(ShapeType shape) {
-    return {{-1, -1, shape == ShapeType::sphere ? -1.0F : 0.0F}, {1, 1, shape == ShapeType::disk ? 0.0F : 1.0F}};
 }
 
 Box mesh_bounds(const Mesh& mesh) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <unordered_map>
 
 #include "core/scene/camera.h"
 #include "core/shading/material.h"
@@ -120,6 +121,10 @@ struct Scene {
 
     int32_t add_material(const Material& material, std::string name = {});
     int32_t add_texture(const Texture& texture);
+    /// The index of the light with this name, or `none`. Lights may be appended freely, but only `erase_lights` removes
+    /// them.
+    int32_t find_light(const std::string& light_name);
+    void erase_lights(size_t first, size_t count);
 
     /// The world transform of `node`; the identity for `none`.
     Transform node_to_world(int32_t node, double time) const;
@@ -130,10 +135,12 @@ struct Scene {
     Eigen::AlignedBox3d bounds(double time) const;
     /// Counts every placement of a mesh.
     size_t triangle_count() const;
+
+private:
+    std::unordered_map<std::string, int32_t> light_indices_;
+    size_t indexed_lights_ = 0;
 };
 
-/// The extent of an analytic shape in its own space.
-Box unit_bounds(ShapeType shape);
 Box mesh_bounds(const Mesh& mesh);
 
 }  // namespace restir

@@ -22,9 +22,8 @@ RESTIR_HD ShapePoint shape_point(ShapeType shape, Vec2 coordinates) {
         const Vec3 p = unfold_direction(coordinates);
         return {p, p};
     }
-    const float angle = 2 * pi * coordinates.x;
-    const Vec3 normal = normalize({cosf(angle), sinf(angle), 0});
-    return {{normal.x, normal.y, coordinates.y}, normal};
+    const Vec2 around = on_circle(coordinates.x);
+    return {{around.x, around.y, coordinates.y}, {around.x, around.y, 0}};
 }
 
 /// The (u, v) that ShapeType documents.

@@ -33,6 +33,8 @@ struct Bsdf {
     bool has_smooth_part;  ///< some lobe is not a delta, so light sampling can find something
     bool only_reflects;    ///< nothing leaves below `side`
 
+    RESTIR_HD bool is_lambert() const { return count == 1 && lobes[0].type == LobeType::lambert && !lobes[0].tilted; }
+
     /// One lobe that is not a delta. The density includes the probability of choosing the lobe.
     RESTIR_HD BsdfValue evaluate(int index, Vec3 direction) const {
         return evaluate_local(lobes[index], frame.to_local(direction), dot(direction, side));
@@ -70,7 +72,7 @@ struct Bsdf {
 
     RESTIR_HD BsdfSample sample(Vec2 u, float u_lobe) const {
         if (count == 0) return {};
-        if (count == 1 && lobes[0].type == LobeType::lambert && !lobes[0].tilted) {
+        if (is_lambert()) {
             // The most common surface by far, whose weight is known without evaluating it.
             const Vec3 wi = sample_cosine_hemisphere(u);
             const Vec3 direction = frame.to_world(wi);

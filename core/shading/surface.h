@@ -52,6 +52,13 @@ struct TriangleEdges {
     }
 };
 
+/// The barycentric coordinates of a point in a triangle's plane.
+RESTIR_HD Vec2 plane_coordinates(Vec3 offset, Vec3 first, Vec3 second) {
+    const Vec3 across = cross(first, second);
+    const Vec3 dual = across / length_squared(across);
+    return {dot(cross(offset, second), dual), dot(cross(first, offset), dual)};
+}
+
 RESTIR_HD TriangleEdges triangle_edges(const SceneView& scene, const InstanceView& instance, Triangle corners) {
     const Vec3 a = instance.positions[corners.a];
     const TriangleEdges edges{a, instance.positions[corners.b] - a, instance.positions[corners.c] - a};
@@ -97,6 +104,12 @@ RESTIR_HD Surface surface_at(const SceneView& scene, const SurfacePoint& point) 
     }
     smooth = normalize_or(smooth, normal) * (instance.flipped ? -1.0F : 1.0F);
     return {edges.at(point.uv), epsilon, facing(normal, smooth), smooth};
+}
+
+/// A surface's area over what it is before it is placed.
+RESTIR_HD float area_scale(const SceneView& scene, const SurfacePoint& point, Vec3 normal) {
+    const Affine& to_world = scene.placement(scene.instances[point.instance]).to_world;
+    return fabsf(to_world.determinant()) / length(to_world.transposed(normal));
 }
 
 RESTIR_HD Vec2 texture_coordinates(const InstanceView& instance, const SurfacePoint& point) {

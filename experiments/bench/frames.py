@@ -1,11 +1,13 @@
 """What a frame costs, on how many threads, and what it costs to get to the first."""
 
+import functools
 import os
 import statistics
 import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import restir
@@ -57,25 +59,27 @@ def glass_free(device: str) -> None:
 
 
 def scaling(_device: str) -> None:
-    """The share of a linear speed-up, from one thread to 2 and to all."""
+    """The share of a linear speed-up, from one thread to 2 and to all.
+
+    Renders that share nothing, one on each core, show how much of a shortfall is the machine's own.
+    """
     cores = len(os.sched_getaffinity(0))
-    size = (512, 288) if cores > 4 else (320, 180)
-    steady = restir.load(public_scene("staircase2/pbrt/scene-v4.pbrt"))
-    flight = restir.load(restir.example("room"))
+    keys: dict[str, Any] = {"size": (512, 288) if cores > 4 else (320, 180), "max_bounces": 8}
+    steady = [restir.load(public_scene("staircase2/pbrt/scene-v4.pbrt")) for _ in range(cores)]
+    flight = [restir.load(restir.example("room")) for _ in range(cores)]
+
+    def frame_seconds(renderer: restir.Renderer, count: int) -> float:
+        return float(statistics.median(stats["render_seconds"] for stats in warm_frames(renderer, 1, 1, count)))
+
     for integrator in restir.integrators():
-        scene, settings = (flight, GATE) if integrator.startswith("tof_") else (steady, {})
-        renderers = {
-            threads: restir.Renderer(scene, integrator, settings=settings, size=size, max_bounces=8, threads=threads)
-            for threads in sorted({1, 2, cores})
-        }
-        seconds: dict[int, list[float]] = defaultdict(list)
-        for _ in range(2):
-            for threads, renderer in renderers.items():
-                frames = warm_frames(renderer, 1, 0 if seconds[threads] else 1, 1 if threads < 4 else 3)
-                seconds[threads] += [stats["render_seconds"] for stats in frames]
-        one = statistics.median(seconds.pop(1))
-        shares = (f"{one / count / statistics.median(times):.0%} on {count}" for count, times in seconds.items())
-        print(f"{integrator:11}{one * 1e3:6.0f} ms on 1 thread,", ", ".join(shares), flush=True)
+        scenes, settings = (flight, GATE) if integrator.startswith("tof_") else (steady, {})
+        make = functools.partial(restir.Renderer, integrator=integrator, settings=settings, **keys)
+        seconds = {count: frame_seconds(make(scenes[0], threads=count), min(count, 5)) for count in {1, 2, cores}}
+        with ThreadPoolExecutor(cores) as pool:
+            apart = statistics.median(pool.map(frame_seconds, [make(one, threads=1) for one in scenes], [1] * cores))
+        one = seconds.pop(1)
+        shares = ", ".join(f"{one / count / seconds[count]:.0%} on {count}" for count in sorted(seconds))
+        print(f"{integrator:11}{one * 1e3:6.0f} ms on 1 thread, {shares}; {one / apart:.0%} as {cores} renders")
 
 
 def start_up(device: str) -> None:

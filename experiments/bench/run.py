@@ -32,7 +32,7 @@ import restir
 from cave import cave
 
 from . import peers, ratios
-from .frames import glass_free, realtime_frames, scaling, start_up
+from .frames import glass_free, realtime_frames, scaling, start_up, warm_frames
 from .harness import stepping, study_overhead
 from .scenes import public_scene
 from .wide import wide
@@ -74,8 +74,7 @@ def timed_frames(
     stats: list[list[dict[str, Any]]] = [[] for _ in scenes]
     for frame in range(count + 2):
         for renderer, frames in zip(renderers, stats, strict=True):
-            renderer.step(1 + frame / 30)
-            frames.append(renderer.stats)
+            frames += warm_frames(renderer, 1 + frame / 30, 0, 1)
     return [frames[2:] for frames in stats]
 
 

@@ -8,5 +8,5 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/experiments/restir ${python_folder}/resti
 
 pybind11_add_module(_restir NO_EXTRAS module.cpp)
 target_link_libraries(_restir PRIVATE restir_core)
-target_compile_options(_restir PRIVATE -O0)  # No loop runs here, and optimising would triple the time to build it.
+target_compile_options(_restir PRIVATE -O1)  # No less: the linker takes this file's copies of the JSON templates.
 set_target_properties(_restir PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${python_folder})

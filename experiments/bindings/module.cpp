@@ -108,6 +108,7 @@ void bind_jobs(py::module_& module) {
         .def("copy", [](const Job& self) { return self; })
         .def("apply",
              [](Job& self, const Value& keys, const Names& skipped) {
+                 if (skipped.empty()) return self.apply(keys.value.json(), keys.value.place());
                  Json kept = keys.value.json();
                  for (const std::string& key : skipped) kept.erase(key);
                  self.apply(kept, keys.value.place());
@@ -152,7 +153,9 @@ void bind_jobs(py::module_& module) {
                     const py::gil_scoped_acquire held;
                     py::print(line, py::arg("file") = py::module_::import("sys").attr("stderr"));
                 };
-                return json_text(self.run({interruptible(report), finished, tell}));
+                Json stats = self.run({interruptible(report), finished, tell});
+                for (const char* large : {"scene", "lights"}) stats["job"].erase(large);
+                return json_text(stats);
             },
             Released());
 }
@@ -174,10 +177,10 @@ void bind_scenes(py::module_& module) {
                  return names;
              })
         .def("light",
-             [](const Scene& self, const std::string& name) {
-                 const auto light = std::ranges::find(self.lights, name, &Light::name);
-                 if (light == self.lights.end()) throw py::key_error(name);
-                 return json_text(light_to_json(self, *light));
+             [](Scene& self, const std::string& name) {
+                 const int32_t index = self.find_light(name);
+                 if (index == none) throw py::key_error(name);
+                 return json_text(light_to_json(self, self.lights[index]));
              })
         .def("set_light",
              [](Scene& self, const Value& light) { set_light(self, light.value.json(), light.value.place()); })
@@ -185,9 +188,9 @@ void bind_scenes(py::module_& module) {
              [](Scene& self, const std::string& name) {
                  const auto light = std::ranges::find(self.lights, name, &Light::name);
                  if (light == self.lights.end()) throw py::key_error(name);
-                 self.lights.erase(light);
-                 ++self.lights_revision;
+                 self.erase_lights(light - self.lights.begin(), 1);
              })
+        .def("material_count", [](const Scene& self) { return self.materials.size(); })
         .def_readonly("material_names", &Scene::material_names)
         .def("material", [](const Scene& self, int32_t id) { return json_text(material_parameters(self, id)); })
         .def("override_material",

@@ -48,6 +48,8 @@ class Materials(Mapping[str | int, Material]):
 
     def __init__(self, native: _restir.Scene, lock: "threading.RLock") -> None:
         self._native, self._lock = native, lock
+        self._names: list[str] = []
+        self._by_name: dict[str, list[int]] = {}
 
     def __getitem__(self, key: str | int) -> Material:
         return Material(self._native, self._lock, self._ids(key), f"scene.materials[{key!r}]")
@@ -60,7 +62,7 @@ class Materials(Mapping[str | int, Material]):
                 self._native.replace_material(number, to_value(material, f"scene.materials[{key!r}]"))
 
     def __iter__(self) -> Iterator[str | int]:
-        return iter(dict.fromkeys(name or number for number, name in enumerate(self._names())))
+        return iter(dict.fromkeys(name or number for number, name in enumerate(self._catch_up())))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -68,11 +70,20 @@ class Materials(Mapping[str | int, Material]):
     def __repr__(self) -> str:
         return repr(dict(self))
 
-    def _names(self) -> list[str]:
+    def _catch_up(self) -> list[str]:
+        """An edit that changes a name also adds a material."""
         with self._lock:
-            return self._native.material_names
+            if len(self._names) != self._native.material_count():
+                self._names, self._by_name = self._native.material_names, {}
+                for number, name in enumerate(self._names):
+                    self._by_name.setdefault(name, []).append(number)
+            return self._names
 
     def _ids(self, key: str | int) -> list[int]:
-        if ids := [number for number, name in enumerate(self._names()) if key == number or (name and key == name)]:
-            return ids
+        count = len(self._catch_up())
+        if isinstance(key, str):
+            if key and key in self._by_name:
+                return list(self._by_name[key])
+        elif key in range(count):
+            return [int(key)]
         raise KeyError(key)

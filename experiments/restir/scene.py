@@ -20,6 +20,7 @@ class Scene:
         self._native = native
         # Rendering releases the GIL, so edits and frames from different threads take turns through this.
         self._lock = threading.RLock()
+        self._materials = Materials(native, self._lock)
         self._stages: weakref.WeakValueDictionary[tuple[str, int], _restir.Stage] = weakref.WeakValueDictionary()
 
     @property
@@ -30,7 +31,7 @@ class Scene:
     @property
     def materials(self) -> Materials:
         """Materials by name or id. Assign a native material to replace one, or a parameter of one to change that."""
-        return Materials(self._native, self._lock)
+        return self._materials
 
     @property
     def camera(self) -> "Camera":

@@ -101,13 +101,11 @@ RESTIR_HD Slopes normal_slopes(const SceneView& scene, const SurfacePoint& point
         if (instance.normals == nullptr) return {};
         const Triangle corners = instance.triangles[point.primitive];
         const TriangleEdges edges = triangle_edges(scene, instance, corners);
-        const Vec3 across = cross(edges.first, edges.second);
-        const Vec3 unit_across = across / length_squared(across);
         const Vec3 first = instance.normals[corners.b] - instance.normals[corners.a];
         const Vec3 second = instance.normals[corners.c] - instance.normals[corners.a];
         const auto along = [&](Vec3 step) {
-            return first * dot(cross(step, edges.second), unit_across) +
-                   second * dot(cross(edges.first, step), unit_across);
+            const Vec2 uv = plane_coordinates(step, edges.first, edges.second);
+            return first * uv.x + second * uv.y;
         };
         raw = interpolate(instance.normals, corners, point.uv);
         change = {along(motion.u), along(motion.v)};
@@ -218,7 +216,7 @@ struct Shot {
     /// Just beyond a fold the miss is small too, but no root is near.
     RESTIR_HD bool has_converged(float slack) const {
         const Vec2 step = correction();
-        return exists && length(miss) < 2e-4F * slack && square(step.x) + square(step.y) < square(5e-4F * slack);
+        return exists && length(miss) < 2e-4F * slack && dot(step, step) < square(5e-4F * slack);
     }
 
     /// Whether another direction leads to this same root. Roots that are no twins differ by much in what the slopes
@@ -244,7 +242,7 @@ public:
         float reach = 1;
         for (int i = 0; i < iterations && reach > 0.01F; ++i) {
             const Vec2 step = best.correction();
-            const float size = sqrtf(square(step.x) + square(step.y));
+            const float size = length(step);
             if (!(size < far_away)) break;
             const float scale = reach * min(longest_step / size, 1.0F);
             const Shot trial = shoot(

@@ -10,8 +10,6 @@
 
 namespace restir {
 
-RESTIR_HD float cross(Vec2 a, Vec2 b) { return a.x * b.y - a.y * b.x; }
-
 /// The parallelogram middle ± first ± second, in pixels from the centre.
 struct Glint {
     Vec2 middle, first, second;
@@ -122,11 +120,10 @@ private:
         const Ray& ray = beam.segment.ray;
         const Frame axes = frame_around(ray.direction);
         const auto across = [&](Vec3 vector) { return Vec2{dot(vector, axes.x), dot(vector, axes.y)}; };
-        const auto size = [](Vec2 vector) { return sqrtf(square(vector.x) + square(vector.y)); };
         const Vec2 reach = scene.camera.filter.radius;
         const Pencil& pencil = beam.pencil;
-        const float width = size(across(pencil.origin.u)) * reach.x + size(across(pencil.origin.v)) * reach.y;
-        const float spread = size(across(pencil.heading.u)) * reach.x + size(across(pencil.heading.v)) * reach.y;
+        const float width = length(across(pencil.origin.u)) * reach.x + length(across(pencil.origin.v)) * reach.y;
+        const float spread = length(across(pencil.heading.u)) * reach.x + length(across(pencil.heading.v)) * reach.y;
         uint32_t nodes[room] = {0};
         for (int left = 1, visits = 0; left > 0 && visits < most_visits; ++visits) {
             const LightNode& node = scene.lights.nodes[nodes[--left]];

@@ -39,10 +39,9 @@ struct PhotonSource {
     float photons;  ///< for each camera path of one pixel
 
     /// A light point, and where its photon leaves the window. It has no light if there is none.
-    RESTIR_HD LightPoint sample(const SceneView& scene, const SobolBlock& numbers, Vec3& through,
+    RESTIR_HD LightPoint sample(const SceneView& scene, const LightNumbers& numbers, Vec3& through,
                                 int32_t& instance) const {
-        const int32_t light =
-            choose_finite_light(scene.lights, LightSampler::power, {}, {numbers.third(1), numbers.spare(1)}).light;
+        const int32_t light = choose_finite_light(scene.lights, LightSampler::power, {}, numbers.light_choice()).light;
         if (light == none || scene.lights.records[light].type == LightType::point) return {};
         const Vec3 center = center_of(scene.lights.records[light]);
         float rest = numbers.third(0) * total_weight(center);
@@ -214,7 +213,7 @@ struct PhotonPass {
     RESTIR_HD State begin(uint32_t item) const {
         Vec3 through{};
         int32_t caster = none;
-        const LightPoint point = source.sample(scene, SobolBlock(photon_key(seed, first + item), 0), through, caster);
+        const LightPoint point = source.sample(scene, LightNumbers(photon_key(seed, first + item), 0), through, caster);
         const LightConnection light = point.exists() ? connect(scene, point, through) : LightConnection{};
         if (is_black(light.radiance)) return {{{{{{}, 0, {0, 0, 1}, -1}}}}, first + item, none};
         return {{Photon::leaving(light), point, light.radiance}, first + item, caster};

@@ -28,10 +28,7 @@ struct DirectDomain {
     using Sample = LightPoint;
     using Storage = LobeStorage;
 
-    struct Context {
-        Vertex vertex;
-        bool previous;
-    };
+    using Context = PixelContext;
     using QuickContext = Context;
 
     SceneView scenes[2];  ///< now, and in the previous frame
@@ -40,10 +37,7 @@ struct DirectDomain {
     bool shadows;
     DirectCounters counters;
 
-    RESTIR_HD Context context(Place place, Storage& lobes) const {
-        const int frame = place.is_previous() ? 1 : 0;
-        return {primary_vertex(scenes[frame], hits[frame][place.slot()], lobes), place.is_previous()};
-    }
+    RESTIR_HD Context context(Place place, Storage& lobes) const { return Context::at(scenes, hits, place, lobes); }
 
     template <class Rays>
     RESTIR_HD Shifted<Sample> shift(Sample sample, Place from, const Context& to, Occlusion occlusion,

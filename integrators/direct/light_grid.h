@@ -97,7 +97,7 @@ struct GridFillPass {
         Selection<LightDraw> selection;
         LightProxy proxy;
         for (int i = 0; i < candidates; ++i) {
-            const PoolNumbers numbers(seed, ~3U, index, slot * uint32_t(candidates) + uint32_t(i));
+            const LightNumbers numbers = pool_numbers(seed, ~3U, index, slot * uint32_t(candidates) + uint32_t(i));
             const Receiver volume{cell.reach.center, {}, cell.reach.radius};
             const LightDraw draw = draw_of(choose_finite_light(scene.lights, sampler, volume, numbers.light_choice()),
                                            numbers.light_point());

@@ -6,12 +6,9 @@
 namespace restir {
 
 /// Draws for a tile or a cell. Successive ones are stratified, and each is uniform on its own.
-struct PoolNumbers : SobolBlock {
-    RESTIR_HD PoolNumbers(FrameSeed seed, uint32_t purpose, uint32_t pool, uint32_t index)
-        : SobolBlock({hash(hash(seed.key(purpose).scramble, seed.number), pool), index}, 0) {}
-    RESTIR_HD Vec2 light_choice() const { return {third(1), spare(1)}; }
-    RESTIR_HD Vec2 light_point() const { return pair(1); }
-};
+RESTIR_HD LightNumbers pool_numbers(FrameSeed seed, uint32_t purpose, uint32_t pool, uint32_t index) {
+    return {{hash(hash(seed.key(purpose).scramble, seed.number), pool), index}, 0};
+}
 
 struct LightTiles {
     static constexpr uint32_t pixel_side = 16;
@@ -36,7 +33,7 @@ struct TilePass {
 
     RESTIR_HD void operator()(uint32_t entry) const {
         const uint32_t size = tiles.blocks_per_tile * ProxyBlock::width;
-        const PoolNumbers numbers(seed, of_skies ? ~0U : ~1U, entry / size, entry % size);
+        const LightNumbers numbers = pool_numbers(seed, of_skies ? ~0U : ~1U, entry / size, entry % size);
         const LightChoice choice = of_skies ? sky_lights(scene.lights).choose(numbers.light_choice().x)
                                             : choose_finite_light(scene.lights, sampler, {}, numbers.light_choice());
         const LightDraw draw = draw_of(choice, numbers.light_point());

@@ -85,7 +85,9 @@ struct Path {
 
     /// The probability of going on, for a path that carries `share` of the light that it finds.
     RESTIR_HD float survival(const WalkSettings& settings, Rgb share) const {
-        return settings.roulette.survival(walk.bounces, max_component(abs(share)) * compression);
+        // After a narrow lobe the ray also brings the vertex's direct light, so it is worth more.
+        const float lobe_worth = bsdf_pdf == 0 || bsdf_pdf > 10 ? 4 : 1;
+        return settings.roulette.survival(walk.bounces, max_component(abs(share)) * compression * lobe_worth);
     }
 };
 

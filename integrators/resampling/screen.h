@@ -87,6 +87,19 @@ RESTIR_HD Vertex primary_vertex(const SceneView& scene, const PrimaryHit& hit, L
     return make_vertex(scene, hit.point, surface_at(scene, hit.point), hit.toward_viewer, hit.media, lobes);
 }
 
+/// The context of a domain whose samples are seen from a primary hit.
+struct PixelContext {
+    Vertex vertex;
+    bool previous;
+
+    /// The arrays are of this frame and the previous one.
+    RESTIR_HD static PixelContext at(const SceneView (&scenes)[2], const PrimaryHit* const (&hits)[2], Place place,
+                                     LobeStorage& lobes) {
+        const int frame = place.is_previous() ? 1 : 0;
+        return {primary_vertex(scenes[frame], hits[frame][place.slot()], lobes), place.is_previous()};
+    }
+};
+
 /// A guess, at most 1, at how much of the previous frame's light still reaches a point. Without it, the noise of a
 /// light that has gone out would linger in a control variate.
 RESTIR_HD float light_fading(const LightSet& now, const LightSet& before, Vec3 position) {

@@ -19,10 +19,7 @@ struct GiDomain {
     using Sample = GiSample;
     using Storage = LobeStorage;
 
-    struct Context {
-        Vertex vertex;
-        bool previous;
-    };
+    using Context = PixelContext;
 
     SceneView scenes[2];  ///< now, and in the previous frame
     const PrimaryHit* hits[2];
@@ -30,8 +27,7 @@ struct GiDomain {
     RESTIR_HD float fading(uint32_t /*slot*/) const { return 1; }
 
     RESTIR_HD_CALL Context context(Place place, Storage& lobes) const {
-        const int frame = place.is_previous() ? 1 : 0;
-        return {primary_vertex(scenes[frame], hits[frame][place.slot()], lobes), place.is_previous()};
+        return Context::at(scenes, hits, place, lobes);
     }
 
     template <class Rays>

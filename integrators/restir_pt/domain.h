@@ -17,10 +17,8 @@ struct PathCounters {
     ShiftCounters own;
 };
 
-/// World area per unit of a moving instance's own area, at a point.
 RESTIR_HD_CALL float area_stretch(const SceneView& scene, SurfacePoint point) {
-    const Affine& to_world = scene.placement(scene.instances[point.instance]).to_world;
-    return fabsf(to_world.determinant()) / length(to_world.transposed(surface_at(scene, point).normal));
+    return area_scale(scene, point, surface_at(scene, point).normal);
 }
 
 template <class Shift>

@@ -22,12 +22,6 @@ struct Tail {
     }
 };
 
-/// A surface's area over what it is before it is placed.
-RESTIR_HD float area_scale(const SceneView& scene, const SurfacePoint& point, Vec3 normal) {
-    const Affine& to_world = scene.placement(scene.instances[point.instance]).to_world;
-    return fabsf(to_world.determinant()) / length(to_world.transposed(normal));
-}
-
 /// Replays the start of a path up to its vertex `depth`. It fails if an earlier segment would have been a–x.
 template <class Rays>
 RESTIR_HD_CALL void replay(const SceneView& scene, int depth, float least_alpha, Head& head, Rays& rays) {

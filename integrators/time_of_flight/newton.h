@@ -9,8 +9,6 @@
 
 namespace restir::tof {
 
-RESTIR_HD float dot2(Vec2 a, Vec2 b) { return a.x * b.x + a.y * b.y; }
-RESTIR_HD float cross2(Vec2 a, Vec2 b) { return a.x * b.y - a.y * b.x; }
 RESTIR_HD Vec2 quarter_turn(Vec2 a) { return {-a.y, a.x}; }
 
 /// The vertices on either side of x.
@@ -96,7 +94,7 @@ RESTIR_HD Move solve(const Probe& start, Vec2 xi, const Chart& chart, const Prob
     if (!first.exists()) return {};
     const float tolerance = length_tolerance(wanted, start.position);
     const auto gauge = [&](const Probe& at) { return quarter_turn((start.gradient + at.gradient) * 0.5F); };
-    const auto residual = [&](const Probe& at, Vec2 d) { return Vec2{at.length - wanted, dot2(gauge(at), d)}; };
+    const auto residual = [&](const Probe& at, Vec2 d) { return Vec2{at.length - wanted, dot(gauge(at), d)}; };
     const auto size = [](Vec2 errors) { return max(fabsf(errors.x), fabsf(errors.y)); };
     const auto gauge_slope = [&](const Probe& at, Vec2 d) {
         return gauge(at) - at.hessian_times(quarter_turn(d)) * 0.5F;
@@ -108,7 +106,7 @@ RESTIR_HD Move solve(const Probe& start, Vec2 xi, const Chart& chart, const Prob
     float damping = 1;
     for (int iteration = 0; !(size(errors) <= tolerance); ++iteration) {
         const Vec2 slope = gauge_slope(end, d);
-        const float determinant = cross2(end.gradient, slope);
+        const float determinant = cross(end.gradient, slope);
         if (iteration == iterations || damping < 1.0F / 32 || !(fabsf(determinant) > 1e-30F)) return {};
         const Vec2 trial =
             d + (quarter_turn(slope) * errors.x - quarter_turn(end.gradient) * errors.y) * (damping / determinant);
@@ -123,9 +121,9 @@ RESTIR_HD Move solve(const Probe& start, Vec2 xi, const Chart& chart, const Prob
         }
     }
     // The gauge has a second root, where the two gradients cancel.
-    if (dot2(d, start.gradient) * dot2(d, end.gradient) < 0) return {};
+    if (dot(d, start.gradient) * dot(d, end.gradient) < 0) return {};
     const Vec2 start_slope = gauge(end) + start.hessian_times(quarter_turn(d)) * 0.5F;
-    return bounded_move(start, end, d, cross2(start.gradient, start_slope) / cross2(end.gradient, gauge_slope(end, d)));
+    return bounded_move(start, end, d, cross(start.gradient, start_slope) / cross(end.gradient, gauge_slope(end, d)));
 }
 
 /// The shift. Convergence is not symmetric, so only the round trip makes it a bijection. `again(chart, probe, ξ)` is
@@ -165,12 +163,12 @@ RESTIR_HD Move slide_radially(const PlaneChart& source, const PlaneChart& target
     Probe end = target.at(center + outward * stretch);
     if (fabsf(end.length - wanted) > length_tolerance(wanted, end.position)) {
         // A slender spheroid's quadratic loses digits, which one Newton step restores.
-        stretch -= (end.length - wanted) / dot2(outward, end.gradient);
+        stretch -= (end.length - wanted) / dot(outward, end.gradient);
         end = target.at(center + outward * stretch);
     }
     const Probe start = source.at({});
     return bounded_move(start, end, center + outward * stretch,
-                        stretch > 0 ? stretch * dot2(outward, start.gradient) / dot2(outward, end.gradient) : 0);
+                        stretch > 0 ? stretch * dot(outward, start.gradient) / dot(outward, end.gradient) : 0);
 }
 
 }  // namespace restir::tof

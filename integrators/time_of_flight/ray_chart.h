@@ -60,7 +60,7 @@ struct RayChart {
     }
 
 private:
-    RESTIR_HD Vec3 direction(Vec2 xi) const { return axes.to_world({2 * xi.x, 2 * xi.y, 1 - dot2(xi, xi)}); }
+    RESTIR_HD Vec3 direction(Vec2 xi) const { return axes.to_world({2 * xi.x, 2 * xi.y, 1 - dot(xi, xi)}); }
 };
 
 }  // namespace restir::tof

@@ -108,8 +108,7 @@ private:
             point = hit.point;
             toward_viewer = -walk.segment.ray.direction;
             const auto light = [&](LightPoint found) {
-                if (ends)
-                    turn.carried = walk.throughput * found_emission(scene, found, walk.segment.ray.origin, bsdf_pdf);
+                if (ends) turn.carried = walk.throughput * found_emission(scene, found, flight.from, bsdf_pdf);
             };
             if (walk.arrive(scene, hit, surface, light, [](Rgb /*unlit*/) {}) == Walk::Arrival::at_vertex || ends)
                 break;

@@ -12,15 +12,6 @@ RESTIR_HD float index_in(const SceneView& scene, MediumStack media) {
     return media.empty() ? 1 : max(media.current(scene.media)->ior, 1.0F);
 }
 
-/// Calls `trace` with a ray provider of its own, so that the caller's can stay in a register.
-template <class Rays, class Trace>
-RESTIR_HD auto apart(Rays& rays, const Trace& trace) {
-    Rays own;
-    const auto result = trace(own);
-    rays.count += own.count;
-    return result;
-}
-
 /// `make_vertex`, for call sites off the common path.
 RESTIR_HD_CALL Vertex vertex_at(const SceneView& scene, const SurfacePoint& point, const Surface& surface,
                                 Vec3 toward_viewer, MediumStack media, LobeStorage& lobes) {
@@ -77,8 +68,7 @@ RESTIR_HD_CALL Source find_spot(const SceneView& scene, const Laser& laser, Medi
     const Bsdf bsdf = vertex_at(scene, spot.point, spot.surface, -direction, segment.media, lobes).bsdf;
     if (!bsdf.has_smooth_part) return {};
     const bool diffuse = scene.materials[scene.instances[spot.point.instance].material].type == MaterialType::diffuse;
-    if (diffuse && bsdf.count == 1 && lobes.lobes[0].type == LobeType::lambert && !lobes.lobes[0].tilted &&
-        length_squared(spot.surface.normal - spot.surface.shading_normal) < 1e-10F) {
+    if (diffuse && bsdf.is_lambert() && length_squared(spot.surface.normal - spot.surface.shading_normal) < 1e-10F) {
         spot.kind = Source::Kind::lambert_spot;
         spot.surface.normal = bsdf.side;
         spot.strength *= lobes.lobes[0].color * inv_pi;

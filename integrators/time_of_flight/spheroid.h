@@ -76,7 +76,7 @@ public:
     /// The area density of a point on the arcs, over the density of r: |∇r| / (Θ · |dX/dφ|), by the co-area formula.
     RESTIR_HD float area_density(Vec3 q) const {
         if (!(angle() > 0)) return 0;
-        const Vec2 unit = on_circle(q - center_);
+        const Vec2 unit = rounded(q - center_);
         const Vec3 gradient = normalize(q - spheroid_.v) + normalize(q - spheroid_.s);
         return length(cross(gradient, normal_)) / (angle() * length(minor_ * unit.x - major_ * unit.y));
     }
@@ -85,22 +85,21 @@ private:
     RESTIR_HD static float turn(float phi) { return phi - 2 * pi * floorf(phi * (0.5F * inv_pi)); }
 
     /// In the coordinates that make the ellipse a unit circle.
-    RESTIR_HD Vec2 on_circle(Vec3 offset) const {
+    RESTIR_HD Vec2 rounded(Vec3 offset) const {
         return {dot(offset, major_) / length_squared(major_), dot(offset, minor_) / length_squared(minor_)};
     }
 
     /// Each edge cuts one arc off the circle. What is left starts where a cut ends, and runs to the next cut.
     RESTIR_HD void clip(const TriangleEdges& triangle) {
-        const Vec2 corner = on_circle(triangle.corner - center_);
-        const Vec2 first = on_circle(triangle.first);
-        const Vec2 second = on_circle(triangle.second);
+        const Vec2 corner = rounded(triangle.corner - center_);
+        const Vec2 first = rounded(triangle.first);
+        const Vec2 second = rounded(triangle.second);
         const Vec2 points[3] = {corner, corner + first, corner};
         const Vec2 edges[3] = {first, second - first, second * -1};
         float cut_starts[3], cut_spans[3];
         for (int i = 0; i < 3; ++i) {
             const Vec2 outward{edges[i].y, -edges[i].x};
-            const float reach =
-                (outward.x * points[i].x + outward.y * points[i].y) / sqrtf(square(outward.x) + square(outward.y));
+            const float reach = dot(outward, points[i]) / length(outward);
             if (!(reach > -1)) return;
             cut_spans[i] = reach < 1 ? 2 * acosf(reach) : 0;
             cut_starts[i] = reach < 1 ? atan2f(outward.y, outward.x) - 0.5F * cut_spans[i] : 0;
@@ -121,12 +120,5 @@ private:
     Vec3 normal_{}, center_{}, major_{}, minor_{};
     float starts_[3] = {}, spans_[3] = {};
 };
-
-/// The barycentric coordinates of a point in a triangle's plane.
-RESTIR_HD Vec2 plane_coordinates(Vec3 offset, Vec3 first, Vec3 second) {
-    const Vec3 across = cross(first, second);
-    const Vec3 dual = across / length_squared(across);
-    return {dot(cross(offset, second), dual), dot(cross(first, offset), dual)};
-}
 
 }  // namespace restir::tof

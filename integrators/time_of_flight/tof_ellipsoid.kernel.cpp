@@ -1,4 +1,4 @@
 #include "core/device/define_pass.h"
 #include "integrators/time_of_flight/walk_pass.h"
 
-RESTIR_DEFINE_PASS(restir::tof::TimedWalkPass<true>)
+RESTIR_DEFINE_PASS(restir::tof::TimedWalkPass<restir::tof::Joining::placing>)

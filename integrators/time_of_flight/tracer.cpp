@@ -110,12 +110,18 @@ TriangleTree Tracer::walk(Device& device, const char* name, const FrameState& fr
                           const Gates& gates, Tally* tallies) {
     const bool places = options_.connection != Connection::direct;
     const TriangleTree tree = places ? tree_.view(device, frame) : TriangleTree{};
+    const auto run = [&]<Joining How>() {
+        launch(device, name, frame.pixels(),
+               TimedWalkPass<How>{world, frame.seed, frame.film, tallies, gates, tree, options_});
+    };
+    const LightSet& lights = frame.scene.lights;
+    const bool has_choice = lights.finite_count > 1 || options_.has_emitters;
     if (places) {
-        launch(device, name, frame.pixels(),
-               TimedWalkPass<true>{world, frame.seed, frame.film, tallies, gates, tree, options_});
+        run.operator()<Joining::placing>();
+    } else if (tallies == nullptr && lights.laser_count == 0 && has_choice) {
+        run.operator()<Joining::tree>();
     } else {
-        launch(device, name, frame.pixels(),
-               TimedWalkPass<false>{world, frame.seed, frame.film, tallies, gates, tree, options_});
+        run.operator()<Joining::source>();
     }
     return tree;
 }

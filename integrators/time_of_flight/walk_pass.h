@@ -2,13 +2,23 @@
 // gate goes to the film, or to that gate's tally if it is to be resampled.
 #pragma once
 
+#include "integrators/path/path_pass.h"
 #include "integrators/time_of_flight/ellipsoid.h"
 #include "integrators/time_of_flight/walk_options.h"
 
 namespace restir::tof {
 
-template <bool Places>
+/// How the vertices of a walk reach the light.
+enum class Joining : uint8_t {
+    source,   ///< each is joined to the walk's one source
+    placing,  ///< … and may also place a vertex between them
+    tree,     ///< each draws a light from the tree. No laser can be drawn, and no such path can be resampled.
+};
+
+template <Joining How>
 struct TimedWalkPass : World {
+    static constexpr bool may_place = How == Joining::placing, has_source = How != Joining::tree;
+
     FrameSeed seed;
     Film film;
     Tally* tallies;  ///< gate · pixels + pixel; or null
@@ -34,7 +44,7 @@ struct TimedWalkPass : World {
         Rgb exposure;  ///< the throughput of the camera ray, which the walks leave out
 
         // Of the last vertex, for MIS.
-        Vec3 side;
+        Vec3 side;  ///< without a source, the normal of its Receiver
         float bsdf_pdf;
         bool placed;  ///< an ellipsoidal connection from it could have given the next vertex
         float compression;
@@ -45,6 +55,13 @@ struct TimedWalkPass : World {
         RESTIR_HD const Ray& ray() const { return flight.walk.segment.ray; }
         RESTIR_HD const Ray& shadow() const { return to_light.ray; }
     };
+
+    /// Placing a vertex is no light step.
+    uint32_t repeats() const
+        requires(joining != Joining::placing)
+    {
+        return options.walks;
+    }
 
     RESTIR_HD State begin(uint32_t pixel) const {
         State state{};
@@ -77,7 +94,10 @@ struct TimedWalkPass : World {
             record(state.pixel, state.exposure, {walk.throughput * radiance, flight.length_to(surface.position), name});
         };
         const auto add_light = [&](LightPoint light) {
-            if (hit.point.exists()) add(found_emission(scene, light, state.ray().origin, state.bsdf_pdf));
+            if (!hit.point.exists()) return;
+            add(has_source
+                    ? found_emission(scene, light, flight.from, state.bsdf_pdf)
+                    : weighted_emission(scene, LightSampler::tree, light, {flight.from, state.side}, state.bsdf_pdf));
         };
         const Walk::Arrival arrival = walk.arrive(scene, hit, surface, add_light, add);
         if (arrival == Walk::Arrival::passed_through) return true;
@@ -108,7 +128,7 @@ private:
                         surface.position,
                         camera_length(scene, surface.position, state.first_direction),
                         index_in(scene, scene.camera.media)};
-        if (state.walk == 0 || !has_one_source()) state.source = source(key, rays);
+        if (has_source && (state.walk == 0 || !has_one_source())) state.source = source(key, rays);
         state.placed = false;
         state.compression = 1;
     }
@@ -131,6 +151,23 @@ private:
         });
     }
 
+    /// Whether no path through the walk's last vertex can pass a gate.
+    RESTIR_HD bool is_out_of_reach(const State& state, const Surface& surface, int bounces) const {
+        const Source& light = state.source;
+        const bool only_source = has_source && !options.has_emitters;
+        if (only_source && !light.exists()) return true;
+        if (!options.shortcuts.gate_first) return false;
+
+        // No index is under 1, so no path from here is shorter than the straight one.
+        const Flight& flight = state.flight;
+        const Vec3 toward_source = light.surface.position - surface.position;
+        const float rest = only_source ? light.length + length(toward_source) : 0;
+        if (flight.length + rest > gates.range().high * (1 + 0x1p-16F)) return true;
+        const bool reflects = dot(toward_source, surface.normal) * dot(state.ray().direction, surface.normal) < 0;
+        return only_source && bounces == options.max_bounces && reflects &&
+               !gates.pass(flight.length_through(light, flight.index));
+    }
+
     /// Makes the connections of a vertex, and returns whether the walk goes on from it.
     template <class Rays>
     RESTIR_HD bool scatter(State& state, const SurfacePoint& point, const Surface& surface, Rays& rays) const {
@@ -140,38 +177,27 @@ private:
         const Focus before{flight.from, state.side, flight.length, flight.index};
         flight.reach(surface.position);
         const int bounces = walk.bounces + 1;
-        if (bounces > options.max_bounces || !(light.exists() || options.has_emitters)) return false;
-
-        // No index is under 1, so no path from here is shorter than the straight one.
-        const float spare =
-            gates.range().high * (1 + 0x1p-16F) - flight.length - (options.has_emitters ? 0 : light.length);
-        const float to_source = options.has_emitters ? 0 : length(light.surface.position - surface.position);
-        const bool skips = options.shortcuts.gate_first;
-        if (skips && to_source > spare) return false;
-        const bool last = bounces == options.max_bounces && !options.has_emitters;
-        const Vec3 toward_source = light.surface.position - surface.position;
-        const bool reflects = dot(toward_source, surface.normal) * dot(state.ray().direction, surface.normal) < 0;
-        if (skips && last && reflects && !gates.pass(flight.length_through(light, flight.index))) return false;
+        if (bounces > options.max_bounces || is_out_of_reach(state, surface, bounces)) return false;
 
         LobeStorage lobes;
         const Vertex vertex = make_vertex(scene, point, surface, -state.ray().direction, walk.segment.media, lobes);
-        const bool shared = bounces == 1 && has_one_source();
-        if (vertex.bsdf.has_smooth_part && light.exists() && (bounces > 1 || options.direct_term) &&
-            (!shared || state.walk == 0)) {
-            const float whole = flight.length_through(light, flight.index_toward(vertex.bsdf, toward_source));
-            if (!skips || gates.pass(whole))
-                connect_directly(state, vertex, before, whole, shared ? float(options.walks) : 1, rays);
-        }
-        if (last) return false;
-
         const BounceNumbers numbers(walk.key, walk.bounces);
-        const bool places = Places && light.exists() && bounces < min(options.max_bounces, options.placed_bounces) &&
+        if (vertex.bsdf.has_smooth_part && (bounces > 1 || options.direct_term)) {
+            if constexpr (has_source) {
+                connect_directly(state, vertex, before, rays);
+            } else {
+                connect_by_tree(state, vertex, numbers, rays);
+            }
+        }
+        if (bounces == options.max_bounces && !options.has_emitters) return false;
+
+        const bool places = may_place && light.exists() && bounces < min(options.max_bounces, options.placed_bounces) &&
                             is_rough(vertex.bsdf, options.placing_alpha);
-        if constexpr (Places) {
+        if constexpr (may_place) {
             if (places) connect_by_ellipsoid(state, vertex, numbers, rays);
         }
         const BsdfSample sample = vertex.bsdf.sample(numbers.direction(), numbers.lobe());
-        state.side = vertex.bsdf.side;
+        state.side = has_source ? vertex.bsdf.side : receiver_of(vertex).normal;
         state.bsdf_pdf = sample.solid_angle_pdf;
         state.placed = places && !sample.is_delta() && dot(sample.direction, vertex.bsdf.side) > 0;
         state.compression *= square(sample.eta);
@@ -189,12 +215,18 @@ private:
     }
 
     template <class Rays>
-    RESTIR_HD void connect_directly(State& state, const Vertex& vertex, const Focus& before, float whole, float weight,
-                                    Rays& rays) const {
-        const Walk& walk = state.flight.walk;
+    RESTIR_HD void connect_directly(State& state, const Vertex& vertex, const Focus& before, Rays& rays) const {
+        const Flight& flight = state.flight;
+        const Walk& walk = flight.walk;
+        const bool shared = walk.bounces == 0 && has_one_source();  // by all walks of the pixel
+        if (!state.source.exists() || (shared && state.walk > 0)) return;
+        const Vec3 toward_source = state.source.surface.position - vertex.surface.position;
+        const float whole = flight.length_through(state.source, flight.index_toward(vertex.bsdf, toward_source));
+        if (options.shortcuts.gate_first && !gates.pass(whole)) return;
+        float weight = shared ? float(options.walks) : 1;
         const Lighting lighting(scene, state.source, vertex);
         if (is_black(lighting.value())) return;
-        if (Places && state.placed && walk.segment.crossings == 0 &&
+        if (may_place && state.placed && walk.segment.crossings == 0 &&
             dot(lighting.light.direction, vertex.bsdf.side) > 0) {
             const Vec3 position = vertex.surface.position;
             const float by_bsdf = state.bsdf_pdf * fabsf(dot(state.ray().direction, vertex.surface.normal)) /
@@ -204,15 +236,34 @@ private:
                                    by_bsdf);
             if (!(weight > 0)) return;
         }
-        Path path{walk.throughput * lighting.value() * weight, whole,
-                  PathName::of(state.walk, walk.bounces + 1, Technique::direct)};
-        const Segment shadow = vertex.shadow_segment(scene, lighting.light);
-        if (walk.bounces > 0) {
+        cast_shadow(state, vertex.shadow_segment(scene, lighting.light), lighting.value() * weight, whole, rays);
+    }
+
+    template <class Rays>
+    RESTIR_HD void connect_by_tree(State& state, const Vertex& vertex, const BounceNumbers& numbers, Rays& rays) const {
+        const Flight& flight = state.flight;
+        const Receiver receiver{flight.from, receiver_of(vertex).normal};
+        const LightChoice choice = choose_light(scene.lights, LightSampler::tree, receiver, numbers.light_choice());
+        const NextEvent event = next_event(scene, {.hit_lights = true}, vertex, draw_of(choice, numbers.light_point()));
+        if (!event.exists() || !event.light.finite) return;
+        const Vec3 origin = event.light.hittable ? event.light.end : scene.lights.records[choice.light].position;
+        const float whole =
+            flight.length + flight.index_toward(vertex.bsdf, event.light.direction) * length(origin - flight.from);
+        if (!options.shortcuts.gate_first || gates.pass(whole))
+            cast_shadow(state, vertex.shadow_segment(scene, event.light), event.value(), whole, rays);
+    }
+
+    /// Records the path that ends along `shadow`, with what gets through of `value`.
+    template <class Rays>
+    RESTIR_HD void cast_shadow(State& state, const Segment& shadow, Rgb value, float whole, Rays& rays) const {
+        const Walk& walk = state.flight.walk;
+        Path path{walk.throughput * value, whole, PathName::of(state.walk, walk.bounces + 1, Technique::direct)};
+        // The device takes one shadow ray a step, and the walk before this one may have left it its last.
+        if (walk.bounces > 0 || state.walk == 0) {
             state.to_light = shadow;
             state.unshadowed = path;
             return;
         }
-        // The walk before this one may have left its last shadow ray to the device.
         path.value *= passed_along(scene, shadow, rays);
         record(state.pixel, state.exposure, path);
     }

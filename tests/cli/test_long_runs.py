@@ -199,3 +199,24 @@ def test_a_signal_ends_the_whole_batch(start, save, room):
     process = start(*(save(f"{i}.json", {"scene": "room.json", "time": 1e6}) for i in range(2)))
     assert stop(process, signal.SIGTERM).splitlines()[-1] == "restir: 0 of 2 jobs done, 2 interrupted"
     assert process.returncode == 1
+
+
+def test_a_batch_that_was_killed_skips_what_it_had_done(cli, program, save, room, tmp_path):
+    save("room.json", room)
+    jobs = [save(f"{name}.json", {"scene": "room.json", "spp": 2}) for name in ("kept", "spoilt", "edited")]
+    jobs.append(save("long.json", {"scene": "room.json", "time": 1e6}))
+    with subprocess.Popen([program, "render", *jobs], cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+        while not list(tmp_path.glob("edited.*.checkpoint")):
+            assert process.poll() is None
+            time.sleep(0.001)
+        process.kill()
+    before = {name: (tmp_path / f"{name}.exr").stat().st_ino for name in ("kept", "edited")}
+    whole = (tmp_path / "spoilt.exr").read_bytes()
+    (tmp_path / "spoilt.exr").write_bytes(whole[:100])
+    for name in ("edited", "long"):
+        save(f"{name}.json", {"scene": "room.json", "spp": 3})
+
+    assert cli("render", *jobs).stderr.count("done already") == 1
+    assert [(tmp_path / f"{name}.exr").stat().st_ino == node for name, node in before.items()] == [True, False]
+    assert (tmp_path / "spoilt.exr").read_bytes() == whole
+    assert not list(tmp_path.glob("kept.*.checkpoint"))

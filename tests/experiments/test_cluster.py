@@ -23,14 +23,18 @@ class Cluster:
         self.local, self.client, self.address = local, distributed.Client(local), local.scheduler_address
         self.folder, self.workers = folder, {}
 
-    def start(self, *names, threads=1, cores=None):
+    def start(self, *names, threads=1, cores=None, memory=0):
         for name in names:
             command = [sys.executable, "-m", "distributed.cli.dask_worker", self.address, "--name", name]
             command += ["--nthreads", str(threads), "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+            command += ["--memory-limit", str(memory)]
             self.workers[name] = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL)
             if cores:
                 os.sched_setaffinity(self.workers[name].pid, cores)
-        self.client.wait_for_workers(len(self.workers), timeout=120)
+        deadline = time.monotonic() + 120
+        while len(self.client.nthreads()) < len(self.workers):  # Paused ones count too.
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
 
     def busy(self):
         """The names of the workers that have a task."""
@@ -89,6 +93,12 @@ def test_timed_runs_have_a_machine_to_themselves_and_the_same_hardware(cluster, 
 def test_a_worker_that_could_run_two_tasks_is_refused(cluster, study):
     cluster.start("shared", threads=2)
     with pytest.raises(restir.InputError, match="--nthreads 1"):
+        restir.compare(study, scheduler=cluster.address)
+
+
+def test_a_worker_that_has_paused_for_memory_is_not_waited_for(cluster, study):
+    cluster.start("small", memory="20MB")
+    with pytest.raises(RuntimeError, match="--memory-limit 0"):
         restir.compare(study, scheduler=cluster.address)
 
 

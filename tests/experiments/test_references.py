@@ -1,6 +1,7 @@
 """References: what names them in the cache, how they grow, and files in their place."""
 
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -107,6 +108,18 @@ def test_by_default_the_reference_grows_until_it_resolves_the_best_method(study,
     for row in grown.rows:
         for region, scores in {"all": row, **row["regions"]}.items():
             assert reference["noise"][region]["mse"] < scores["mse"] / 10 and "mse" not in scores["unresolved"]
+
+
+def test_two_processes_may_fill_one_entry(program, study, save, tmp_path, monkeypatch):
+    files = [save(f"{spp}.json", study | {"reference": {"spp": spp}}) for spp in (2048, 1024)]
+    processes = [
+        subprocess.Popen([program, "compare", file, "-o", file.stem, "--quiet"], cwd=tmp_path) for file in files
+    ]
+    assert [process.wait() for process in processes] == [0, 0]
+    assert len(list((tmp_path / "cache/references").iterdir())) == 1
+    shared = restir.compare(files[0]).image("Room")
+    monkeypatch.setenv("RESTIR_CACHE", str(tmp_path / "another cache"))
+    np.testing.assert_array_equal(shared, restir.compare(files[0]).image("Room"))
 
 
 def test_a_file_serves_if_it_shows_the_same_thing(run, tmp_path):

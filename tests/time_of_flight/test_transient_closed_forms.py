@@ -144,6 +144,20 @@ def test_t7_a_whole_histogram_sums_to_the_steady_image(room):
     np.testing.assert_allclose(ours, theirs, rtol=0.015)
 
 
+@pytest.mark.parametrize(
+    ("integrator", "connection"), [("tof_path", "direct"), ("tof_path", "mis"), ("tof_restir", "direct")]
+)
+def test_a_sheet_before_an_emitter_takes_only_its_opacity(integrator, connection):
+    """MIS must measure from the vertex, and not from where its ray has crossed the sheet."""
+    lamp = {"type": "rectangle", "size": 2, "position": [0, 1, 0], "facing": [0, -1, 0], "emission": 1}
+    sheet = FLOOR | {"position": [0, 0.95, 0], "material": {"type": "diffuse", "color": 0, "opacity": 0.5}}
+    scene = {"camera": {"position": [0, 0.5, 0.5], "target": [0, 0, 0], "fov": 0.5}, "objects": [FLOOR, lamp, sheet]}
+    settings = bins(1, 3, 2) | {"connection": connection, "walks": 16}
+    response = render(scene, settings, integrator, size=[16, 16], spp=8, max_bounces=1)
+    form_factor = 4 / np.pi * np.arctan(0.5**0.5) * 0.5**0.5
+    assert response.sum(axis=2).mean() == pytest.approx(0.5 * 0.5 * form_factor, rel=0.015)
+
+
 @pytest.mark.parametrize("shape", ["box", "tent"])
 def test_t7_a_gate_on_a_bin_equals_that_bin(shape):
     histogram = render(ROOM, bins(8, 12, 8) | {"histogram.filter": shape}, spp=16)

@@ -30,6 +30,17 @@ def test_a_histogram_goes_to_npy_exr_and_png(cli, save, tmp_path):
     assert "bins span 8.1 to 13" in cli("diff", "c.exr", "a.exr", status=2).stderr
 
 
+def test_an_exr_holds_the_most_bins_that_there_can_be(tmp_path):
+    settings = BINS | {"histogram.bins": 8192, "walks": 64}
+    file = tmp_path / "a.exr"
+    array = restir.render(ROOM, integrator="tof_path", settings=settings, size=[3, 2], spp=64, output=file, aov="depth")
+    np.testing.assert_array_equal(restir.read(file), array)
+    lit = array.sum(axis=(0, 1, 3)).nonzero()[0][-1]
+    assert lit > 8000
+    np.testing.assert_array_equal(restir.read(file, f"bin{lit}"), array[:, :, lit])
+    assert restir.read(file, "depth").shape == (2, 3)
+
+
 def test_metrics_count_each_bin_within_a_mask_of_pixels():
     reference = np.ones((2, 2, 5, 3))
     image = reference.copy()

@@ -92,7 +92,12 @@ size_t CpuDevice::peak_bytes() const {
     return size_t(usage.ru_maxrss) * 1024;
 }
 
-size_t CpuDevice::room_bytes() const { return size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
+size_t CpuDevice::room_bytes() const {
+    size_t room = size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
+    if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0) room = std::min<size_t>(room, limit.rlim_cur);
+    if (size_t container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) room = std::min(room, container);
+    return room;
+}
 
 std::unique_ptr<Geometry> CpuDevice::build(GeometryInput input) { return build_embree_geometry(std::move(input)); }
 

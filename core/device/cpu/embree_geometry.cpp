@@ -174,9 +174,17 @@ RTCBuildQuality quality_for(size_t triangles) {
     return triangles < 2'000'000 ? RTC_BUILD_QUALITY_HIGH : RTC_BUILD_QUALITY_MEDIUM;
 }
 
+/// Embree can be compiled in ways that would silently change what rays find.
+void check_build_options(RTCDevice device) {
+    if (rtcGetDeviceProperty(device, RTC_DEVICE_PROPERTY_RAY_MASK_SUPPORTED) == 0 ||
+        rtcGetDeviceProperty(device, RTC_DEVICE_PROPERTY_BACKFACE_CULLING_ENABLED) != 0)
+        throw std::runtime_error("Embree must be built with EMBREE_RAY_MASK, and without EMBREE_BACKFACE_CULLING");
+}
+
 class EmbreeGeometry final : public Geometry {
 public:
     explicit EmbreeGeometry(GeometryInput input) : placed_(std::move(input.placed)) {
+        check_build_options(device_.get());
         size_t triangles = 0;
         for (const GeometryInput::Mesh& mesh : input.meshes) triangles += mesh.triangles.size();
         const RTCBuildQuality quality = quality_for(triangles);

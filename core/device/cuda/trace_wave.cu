@@ -1,5 +1,5 @@
 // The one kernel that traces the rays of every walk.
-#include "core/device/cuda/launch.cuh"
+#include "core/device/cuda/warp.cuh"
 
 namespace restir {
 namespace {
@@ -7,8 +7,6 @@ namespace {
 constexpr int trace_block = 128, trace_blocks = 7;  // to a multiprocessor, at 72 registers a thread
 /// A warp takes new rays once no more than this many of its lanes are busy.
 constexpr int busy_lanes = 24;
-
-__device__ inline int lanes_with(bool condition) { return __popc(__ballot_sync(whole_warp, condition)); }
 
 /// Hands the rays of a wave to the lanes of one warp: first the walks' own, and then their shadow rays.
 struct RayDealer {
@@ -63,28 +61,18 @@ __global__ void __launch_bounds__(trace_block, trace_blocks)
         } else if (lanes_with(!traversal.done()) == 0) {
             return;
         }
-        for (const int least = dealer.has_more() ? busy_lanes : 0; lanes_with(!traversal.done()) > least;) {
-            if (traversal.wants_node()) traversal.visit_node(scene, stack);
-            // Triangle tests wait until enough lanes want one.
-            for (int waiting = lanes_with(traversal.wants_primitive());
-                 waiting > 0 && 2 * waiting >= lanes_with(traversal.wants_node());
-                 waiting = lanes_with(traversal.wants_primitive())) {
-                if (traversal.wants_primitive()) traversal.visit_primitive(scene, stack);
-            }
-            traversal.change_tree(stack);
-        }
+        for (const int least = dealer.has_more() ? busy_lanes : 0; lanes_with(!traversal.done()) > least;)
+            step_together(scene, traversal, stack);
     }
 }
 
 }  // namespace
 
 void trace_wave(const SceneView& scene, const Wave& wave, uint32_t bound, uint32_t shadow_count, int multiprocessors) {
-    const void* kernel =
-        scene.bvh.placed.nodes != nullptr ? listed_kernel<trace_rays<true>> : listed_kernel<trace_rays<false>>;
-    const uint32_t blocks =
-        std::min((2 * bound + shadow_count + trace_block - 1) / trace_block, uint32_t(trace_blocks * multiprocessors));
-    void* arguments[] = {const_cast<SceneView*>(&scene), const_cast<Wave*>(&wave), &shadow_count};
-    cudaLaunchKernel(kernel, blocks, trace_block, arguments);
+    const uint32_t threads = std::min(2 * bound + shadow_count, uint32_t(trace_block * trace_blocks * multiprocessors));
+    if (scene.bvh.placed.nodes != nullptr)
+        return launch_kernel<trace_rays<true>>(threads, trace_block, scene, wave, shadow_count);
+    launch_kernel<trace_rays<false>>(threads, trace_block, scene, wave, shadow_count);
 }
 
 }  // namespace restir

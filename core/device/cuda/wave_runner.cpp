@@ -65,4 +65,9 @@ const bool* WaveRunner::trace_shadows(const SceneView& scene, const StoredRay* s
     return lit_.data();
 }
 
+uint32_t* WaveRunner::new_counter() {
+    counts_.clear();
+    return &counts_.data()->begun;
+}
+
 }  // namespace restir

@@ -19,6 +19,9 @@ public:
     void run(const SceneView& scene, WaveShape shape, const std::function<void(Wave, uint32_t)>& advance);
     /// Whether each ray is clear. It holds until the next call of either function.
     const bool* trace_shadows(const SceneView& scene, const StoredRay* shadows, uint32_t count);
+    /// A zero on the device, for a kernel to count in. It holds as long.
+    uint32_t* new_counter();
+    int multiprocessors() const { return multiprocessors_; }
 
 private:
     Wave make_wave(WaveShape shape);

@@ -9,8 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Files that include each other many times over could otherwise grow without bound.
-
 const std::vector<std::string> object_tags = {"bsdf",       "emitter", "film",    "integrator", "medium",
                                               "phase",      "rfilter", "sampler", "sensor",     "shape",
                                               "subsurface", "texture", "volume"};

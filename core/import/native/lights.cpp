@@ -1,4 +1,5 @@
 #include <charconv>
+#include <unordered_set>
 
 #include "core/import/context.h"
 #include "core/import/native/parents.h"
@@ -149,27 +150,21 @@ void set_light(Scene& scene, const Json& description, const JsonPlace& place) {
     const JsonValue value(description, place);
     Parents parents(scene);
     std::vector<Light> added;
-    std::unordered_map<std::string, size_t> named;
+    std::unordered_set<std::string> named;
     const size_t count = description.is_array() ? description.size() : 1;
     added.reserve(count);
     for (size_t i = 0; i < count; ++i) {
         const JsonValue one = description.is_array() ? value[i] : value;
         const std::string& name = added.emplace_back(read_light(scene, parents, one)).name;
-        if (!name.empty() && !named.emplace(name, i).second) {
+        if (!name.empty() && !named.insert(name).second) {
             one.fail(fmt::format("another light is already named '{}'", excerpt(name)));
         }
     }
     if (named.size() < count) name_lights(scene, added);
 
-    std::vector<bool> replaces(count);
-    for (Light& light : scene.lights) {
-        const auto found = named.find(light.name);
-        if (found == named.end()) continue;
-        light = added[found->second];
-        replaces[found->second] = true;
-    }
-    for (size_t i = 0; i < count; ++i) {
-        if (!replaces[i]) scene.lights.push_back(std::move(added[i]));
+    for (Light& light : added) {
+        const int32_t index = named.contains(light.name) ? scene.find_light(light.name) : none;
+        (index == none ? scene.lights.emplace_back() : scene.lights[index]) = std::move(light);
     }
     ++scene.lights_revision;
 }
@@ -206,11 +201,10 @@ Json light_to_json(const Scene& scene, const Light& light) {
 }
 
 void remove_lights(Scene& scene) {
-    scene.lights.clear();
+    scene.erase_lights(0, scene.lights.size());
     for (Instance& instance : scene.instances) {
         if (!instance.emission.camera_only) instance.emission = {};
     }
-    ++scene.lights_revision;
     ++scene.content_revision;
 }
 

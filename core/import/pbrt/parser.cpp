@@ -33,7 +33,7 @@ public:
     void read(const std::filesystem::path& file) {
         Lexer lexer(file);
         Lexer* const outer = std::exchange(lexer_, &lexer);
-        open_files_.push_back(file);
+        open_files_.push_back(file.string());
         while (lexer.peek() != 0) {
             place_ = lexer.place();
             directive_ = lexer.word();
@@ -128,10 +128,9 @@ private:
 
     void include() {
         const std::filesystem::path file = source_.context.find_file(lexer_->quoted(), source_.folder, place_.text());
-        if (std::ranges::any_of(open_files_,
-                                [&](const auto& open) { return std::filesystem::equivalent(open, file); })) {
+        // A cycle through another name for a file comes back to the same name on its next turn.
+        if (std::ranges::count(open_files_, file.string()) > 0)
             place_.fail(fmt::format("'{}' includes itself", file.string()));
-        }
         if (open_files_.size() > max_include_depth)
             place_.fail(fmt::format("includes nest more than {} deep", max_include_depth));
         if (++includes_ > max_includes) place_.fail(fmt::format("passes the limit of {} includes", max_includes));
@@ -248,7 +247,7 @@ private:
     Lexer* lexer_ = nullptr;
     std::string directive_;
     Place place_;
-    std::vector<std::filesystem::path> open_files_;
+    std::vector<std::string> open_files_;
     size_t includes_ = 0;
 
     State state_;

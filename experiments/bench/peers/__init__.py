@@ -21,7 +21,9 @@ from . import cycles_peer
 from .race import Render, ours, race
 
 BOUNCES = 8
-STEADY = {"path": {}, "restir_pt": {"preset": "offline"}}
+STEADY: dict[str, dict[str, Any]] = {"path": {}, "restir_pt": {"preset": "offline"}}
+# Each key starts with its integrator's name.
+WITH_GLASS = STEADY | {"path (glass)": {"preset": "glass"}}
 
 
 def scene_files(*patterns: str) -> Iterator[tuple[str, Path]]:
@@ -41,7 +43,7 @@ class Table:
     def add(self, name: str, scene: restir.Scene, peers: Mapping[str, Render], **keys: Any) -> None:
         keys |= {"max_bounces": BOUNCES, "filter": "box", "device": self.device}
         own = {
-            integrator: ours(restir.Renderer(scene, integrator, settings=settings, **keys))
+            integrator: ours(restir.Renderer(scene, integrator.split()[0], settings=settings, **keys))
             for integrator, settings in self.integrators.items()
         }
         best, theirs, scores = race(peers, own, 0.4 if self.device == "cpu" else 0.05)
@@ -67,7 +69,7 @@ class Table:
 def against_mitsuba(device: str, width: int, bins: int) -> None:
     from . import mitsuba_peer  # noqa: PLC0415 (only these benchmarks need Mitsuba)
 
-    table = Table(device, STEADY)
+    table = Table(device, WITH_GLASS)
     for name, file in scene_files("mitsuba/*.xml"):
         histogram = None
         if bins:

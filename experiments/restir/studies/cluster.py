@@ -150,11 +150,13 @@ class ClusterExecutor:
     def _poll(self, admits: bool = True) -> None:
         """Forgets the workers that have gone, and checks the new ones."""
         time.sleep(POLL_SECONDS)
-        present = self._client.nthreads()
+        present = self._client.scheduler_info(n_workers=-1)["workers"]
         self._workers = {address: worker for address, worker in self._workers.items() if address in present}
         self._joining = {address: future for address, future in self._joining.items() if address in present}
-        for address, threads in present.items():
-            if threads != 1:
+        for address, facts in present.items():
+            if facts["status"] == "paused":  # It would wait for ever, since the scene stays in its memory.
+                raise RuntimeError(f"the worker {address} is at its memory limit: start workers with --memory-limit 0")
+            if (threads := facts["nthreads"]) != 1:
                 cause = "so other tasks could disturb a timed run: start workers with --nthreads 1"
                 raise _restir.InputError(f"the worker {address} has {threads} task threads, {cause}")
             if admits and address not in self._workers and address not in self._joining:

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from .._jobs import Image
+from .._statistics import LUMINANCE
 from ..images import display as display_transform
 
-LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 NARROWEST_TILE = 256
 LABEL_HEIGHT = 24
 MOST_FRAMES = 256
