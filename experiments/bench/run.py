@@ -74,7 +74,7 @@ def timed_frames(
     stats: list[list[dict[str, Any]]] = [[] for _ in scenes]
     for frame in range(count + 2):
         for renderer, frames in zip(renderers, stats, strict=True):
-            frames += warm_frames(renderer, 1 + frame / 30, 0, 1)
+            frames.extend(warm_frames(renderer, 1 + frame / 30, 0, 1))
     return [frames[2:] for frames in stats]
 
 

@@ -25,6 +25,9 @@ using Pixels = py::array_t<float, py::array::c_style | py::array::forcecast>;
 using Released = py::call_guard<py::gil_scoped_release>;
 using Names = std::vector<std::string>;
 
+/// Names and messages may hold bytes of a scene's file that are not UTF-8.
+py::object to_text(const std::string& bytes) { return py::bytes(bytes).attr("decode")("utf-8", "replace"); }
+
 Pixels to_array(const Image& image) {
     if (image.bins.count > 0) return Pixels({image.height, image.width, image.bins.count, 3}, image.values.data());
     return Pixels({image.height, image.width, image.channels}, image.values.data());
@@ -191,7 +194,12 @@ void bind_scenes(py::module_& module) {
                  self.erase_lights(light - self.lights.begin(), 1);
              })
         .def("material_count", [](const Scene& self) { return self.materials.size(); })
-        .def_readonly("material_names", &Scene::material_names)
+        .def_property_readonly("material_names",
+                               [](const Scene& self) {
+                                   py::list names;
+                                   for (const std::string& name : self.material_names) names.append(to_text(name));
+                                   return names;
+                               })
         .def("material", [](const Scene& self, int32_t id) { return json_text(material_parameters(self, id)); })
         .def("override_material",
              [](Scene& self, int32_t id, const Value& values) {
@@ -295,7 +303,14 @@ void bind_images(py::module_& module) {
 }  // namespace
 
 PYBIND11_MODULE(_restir, module) {
-    py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
+    static const py::handle input_error = py::exception<InputError>(module, "InputError", PyExc_ValueError).release();
+    py::register_local_exception_translator([](std::exception_ptr thrown) {
+        try {
+            std::rethrow_exception(std::move(thrown));
+        } catch (const InputError& error) {
+            py::set_error(input_error, to_text(error.what()));
+        }
+    });
     module.attr("version") = RESTIR_VERSION;
     module.attr("transport_version") = transport_version;
     bind_json(module);

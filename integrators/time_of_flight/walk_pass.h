@@ -58,7 +58,7 @@ struct TimedWalkPass : World {
 
     /// Placing a vertex is no light step.
     uint32_t repeats() const
-        requires(joining != Joining::placing)
+        requires(How != Joining::placing)
     {
         return options.walks;
     }

@@ -217,3 +217,12 @@ def test_metrics_take_a_mask():
     assert restir.metrics(image, reference, mask=[[0, 1, 1], [0, 0, 0]])["mse"] == pytest.approx(2)
     with pytest.raises(restir.InputError, match="mask"):
         restir.metrics(image, reference, mask=np.ones((3, 2)))
+
+
+def test_a_material_whose_name_is_not_utf8_can_be_listed_and_edited(tmp_path):
+    (tmp_path / "a.obj").write_bytes(b"v 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl gr\xfcn\nf 1 2 3\n")
+    scene = restir.load(tmp_path / "a.obj")
+    [name] = scene.materials
+    assert [name] == scene.info["material_names"]
+    scene.materials[name]["color"] = 0.25
+    assert list(scene.materials[0]["color"]) == [0.25] * 3
