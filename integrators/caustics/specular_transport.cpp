@@ -136,7 +136,9 @@ void SpecularTransport::add_seen_light(Device& device, const FrameState& frame, 
     if (seeks_glints) {
         const uint32_t count = queue_.length();
         glints_.grow(device, count);
-        branches_.grow(device, size_t(count) * (GlintSearchPass::deepest + 1));
+        // Zero-filled, since a GPU loads a beam's padding, which it never stores.
+        const size_t beams = size_t(count) * (GlintSearchPass::deepest + 1);
+        if (beams > branches_.size()) branches_.ensure(device, beams + beams / 2);
         launch(device, "glints", {count},
                GlintSearchPass{scene, frame.max_bounces, glossy.items, glints_.data(), branches_.data()});
     }
