@@ -119,7 +119,7 @@ private:
         rtcAttachGeometryByID(scene_.get(), geometry.get(), uint32_t(instances_.size()));
         check_embree(device_);
         instances_.push_back(instance);
-        return geometry.get();
+        return rtcGetGeometry(scene_.get(), uint32_t(instances_.size() - 1));
     }
 
     RTCDevice device_;
