@@ -1,6 +1,5 @@
 """What a frame costs, on how many threads, and what it costs to get to the first."""
 
-import functools
 import os
 import statistics
 import subprocess
@@ -73,12 +72,16 @@ def scaling(_device: str) -> None:
 
     for integrator in restir.integrators():
         scenes, settings = (flight, GATE) if integrator.startswith("tof_") else (steady, {})
-        make = functools.partial(restir.Renderer, integrator=integrator, settings=settings, **keys)
-        seconds = {count: frame_seconds(make(scenes[0], threads=count), min(count, 5)) for count in {1, 2, cores}}
+        keys |= {"integrator": integrator, "settings": settings}
+        seconds = {
+            count: frame_seconds(restir.Renderer(scenes[0], threads=count, **keys), min(count, 5))
+            for count in sorted({1, 2, cores})
+        }
+        singles = [restir.Renderer(scene, threads=1, **keys) for scene in scenes]
         with ThreadPoolExecutor(cores) as pool:
-            apart = statistics.median(pool.map(frame_seconds, [make(one, threads=1) for one in scenes], [1] * cores))
+            apart = statistics.median(pool.map(frame_seconds, singles, [1] * cores))
         one = seconds.pop(1)
-        shares = ", ".join(f"{one / count / seconds[count]:.0%} on {count}" for count in sorted(seconds))
+        shares = ", ".join(f"{one / count / seconds[count]:.0%} on {count}" for count in seconds)
         print(f"{integrator:11}{one * 1e3:6.0f} ms on 1 thread, {shares}; {one / apart:.0%} as {cores} renders")
 
 
