@@ -12,8 +12,8 @@ namespace restir {
 
 std::vector<std::string> integrator_names();
 
-/// `settings` has dotted keys, nested objects or both. Without a `preset` among them, `realtime` (history or a
-/// sequence) picks between the `realtime` and `offline` presets. Throws InputError for an unknown name, key or value.
+/// `settings` has dotted keys. Without a `preset` among them, `realtime` (history or a sequence) picks between the
+/// `realtime` and `offline` presets. Throws InputError for an unknown name, key or value.
 /// It is cheap and touches no device, so it also serves to check a job.
 std::unique_ptr<Integrator> make_integrator(const std::string& name, const Json& settings, bool realtime);
 

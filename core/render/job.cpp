@@ -3,13 +3,13 @@
 #include <OpenImageIO/strutil.h>
 
 #include "core/image/image_file.h"
-#include "core/import/json_reader.h"
+#include "core/import/native/values.h"
 
 namespace restir {
 namespace {
 
 constexpr int64_t most_frames = std::numeric_limits<int32_t>::max();
-constexpr int most_images = 1'000'000, most_bounces = 1024, most_threads = 4096, most_upscale = 8;
+constexpr int most_images = 1'000'000, most_threads = 4096, most_upscale = 8;
 /// What `"bloom": true` stands for.
 constexpr double usual_bloom = 0.05;
 
@@ -81,15 +81,8 @@ void apply_estimator(Job& job, JsonObject& keys) {
         job.size = {int((*value)[0].integer(1, max_image_side)), int((*value)[1].integer(1, max_image_side))};
         check_image_size((*job.size)[0], (*job.size)[1], value->where());
     }
-    if (const auto value = keys.find("max_bounces")) job.max_bounces = int(value->integer(0, most_bounces));
-    if (const auto value = keys.find("filter")) {
-        const std::string& name = value->text();
-        try {
-            job.filter = Filter::named(name);
-        } catch (const InputError& error) {
-            value->fail(error.what());
-        }
-    }
+    if (const auto value = keys.find("max_bounces")) job.max_bounces = native::read_bounces(*value);
+    if (const auto value = keys.find("filter")) job.filter = native::read_filter(*value);
     if (const auto value = keys.find("denoise"))
         job.reconstruction.denoiser = Denoiser(value->choice(denoiser_names()));
     if (const auto value = keys.find("upscale")) job.reconstruction.upscale = int(value->integer(1, most_upscale));

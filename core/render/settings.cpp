@@ -15,25 +15,8 @@ std::string shown(const Json& value) {
 
 }  // namespace
 
-Settings::Settings(std::string owner, const Json& given, bool realtime)
-    : owner_(std::move(owner)), realtime_(realtime) {
-    if (!given.is_null() && !given.is_object())
-        throw InputError("{}: settings must be an object, not {}", owner_, shown(given));
-    add_given("", given);
-}
-
-void Settings::add_given(const std::string& prefix, const Json& object) {
-    constexpr size_t longest_key = 200;
-    for (const auto& [key, value] : object.items()) {
-        const std::string name = prefix + key;
-        const bool has_keys = value.is_object() && value.contains("keys");
-        if (value.is_object() && !value.empty() && !has_keys && name.size() < longest_key) {
-            add_given(name + ".", value);
-        } else if (!given_.emplace(name, value.is_primitive() || has_keys ? value : Json(value.type())).second) {
-            refuse(name, "given twice");
-        }
-    }
-}
+Settings::Settings(std::string owner, Json given, bool realtime)
+    : owner_(std::move(owner)), realtime_(realtime), given_(std::move(given)) {}
 
 void Settings::refuse(const std::string& name, const std::string& cause) const {
     throw InputError("{}: setting '{}': {}", owner_, name, cause);

@@ -13,8 +13,8 @@ struct Animated;
 
 class Settings {
 public:
-    /// `given` has dotted keys, nested objects or both. `owner` heads error messages.
-    Settings(std::string owner, const Json& given, bool realtime);
+    /// `given` has dotted keys, as a job's settings do. `owner` heads error messages.
+    Settings(std::string owner, Json given, bool realtime);
 
     struct Preset {
         std::string name;
@@ -56,11 +56,10 @@ private:
     const Json& declare(Json declaration);
     size_t choose(const std::string& name, size_t fallback, const std::vector<std::string>& names,
                   const std::string& help);
-    void add_given(const std::string& prefix, const Json& object);
 
     std::string owner_;
     bool realtime_;
-    Json given_ = Json::object(), preset_ = Json::object(), presets_ = Json::object();
+    Json given_, preset_ = Json::object(), presets_ = Json::object();
     Json resolved_ = Json::object(), declarations_ = Json::array();
 };
 

@@ -89,6 +89,9 @@ struct Light {
 
 /// What a scene file asks for. A job or a flag overrides it.
 struct SceneDefaults {
+    /// Also stands for no limit in other renderers' files. Roulette ends paths long before.
+    static constexpr int most_bounces = 1024;
+
     int width = 1280, height = 720;
     int max_bounces = 8;
     int spp = 64;

@@ -58,6 +58,7 @@ ACCESSOR = {
 CASES = {
     "image size": (job(size=[16000, 16000]), "a.json", "limit"),
     "bounces": (job(max_bounces=10**9), "a.json", "1024"),
+    "a scene's bounces": ({"a.json": json.dumps({"render": {"max_bounces": 10**9}})}, "a.json", "1024"),
     "sequence": (job(frames=10**9), "a.json", "1000000"),
     "bins": (job(integrator="tof_path", settings={"histogram.bins": 10**6}), "a.json", "8192"),
     "histogram memory": (job(integrator="tof_path", settings=HISTOGRAM, size=[256, 256]), "histogram", "GB"),
@@ -105,3 +106,16 @@ def test_it_is_refused_within_2_gb(program, tmp_path, name):
     assert done.returncode == 2, done.stderr
     assert all(word in done.stderr for word in words), done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(files)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("a.pbrt", 'Integrator "path" "integer maxdepth" 1000000000\nWorldBegin'),
+        ("a.xml", xml('<integrator type="path"><integer name="max_depth" value="1000000000"/></integrator>')),
+    ],
+)
+def test_a_foreign_depth_past_the_limit_counts_as_the_limit(program, tmp_path, file, text):
+    (tmp_path / file).write_text(text)
+    subprocess.run([program, "render", file, "--size=1x1", "--spp=1", "--stats=stats.json"], cwd=tmp_path, check=True)
+    assert json.loads((tmp_path / "stats.json").read_text())["job"]["max_bounces"] == 1024

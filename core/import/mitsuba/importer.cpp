@@ -4,8 +4,7 @@ namespace restir {
 namespace mitsuba {
 namespace {
 
-/// Stands for a `max_depth` of −1. Roulette ends paths long before.
-constexpr int unlimited_bounces = 1024;
+constexpr int unlimited_bounces = SceneDefaults::most_bounces;
 
 /// Mitsuba puts an environment map's first and last rows on the poles, not half a texel from them.
 void align_rows_with_poles(Texture& texture, const Bitmap& image) {

@@ -182,16 +182,9 @@ SceneDefaults read_defaults(const JsonValue& value) {
         defaults.width = int((*size)[0].integer(1, max_film_side));
         defaults.height = int((*size)[1].integer(1, max_film_side));
     }
-    if (const auto count = object.find("max_bounces")) defaults.max_bounces = int(count->integer(0, INT_MAX));
+    if (const auto count = object.find("max_bounces")) defaults.max_bounces = read_bounces(*count);
     if (const auto count = object.find("spp")) defaults.spp = int(count->integer(1, INT_MAX));
-    if (const auto name = object.find("filter")) {
-        const std::string& text = name->text();
-        try {
-            defaults.filter = Filter::named(text);
-        } catch (const InputError& error) {
-            name->fail(error.what());
-        }
-    }
+    if (const auto name = object.find("filter")) defaults.filter = read_filter(*name);
     object.finish();
     return defaults;
 }

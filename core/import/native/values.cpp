@@ -103,6 +103,17 @@ Vec2 read_pair(const JsonValue& value) {
     return {float(pair.x()), float(pair.y())};
 }
 
+int read_bounces(const JsonValue& value) { return int(value.integer(0, SceneDefaults::most_bounces)); }
+
+Filter read_filter(const JsonValue& value) {
+    const std::string& name = value.text();
+    try {
+        return Filter::named(name);
+    } catch (const InputError& error) {
+        value.fail(error.what());
+    }
+}
+
 bool has_keys(const JsonValue& value) { return value.json().contains("keys"); }
 
 template <class T>

@@ -11,6 +11,8 @@ Vector read_color(const JsonValue& value, double high = JsonValue::largest);
 Vector read_direction(const JsonValue& value);
 /// A number for both, or a pair.
 Vec2 read_pair(const JsonValue& value);
+int read_bounces(const JsonValue& value);
+Filter read_filter(const JsonValue& value);
 
 bool has_keys(const JsonValue& value);
 /// T is double or Vector, and `read` reads one value.

@@ -70,7 +70,9 @@ void View::read_sampler(Statement& statement) {
     statement.finish();
 }
 
-void View::read_integrator(Statement& statement) { defaults_.max_bounces = statement.integer("maxdepth", 5, 0); }
+void View::read_integrator(Statement& statement) {
+    defaults_.max_bounces = std::min(statement.integer("maxdepth", 5, 0), SceneDefaults::most_bounces);
+}
 
 void View::read_option(Statement& statement) {
     centered_ = statement.boolean("disablepixeljitter", centered_);
