@@ -16,5 +16,5 @@ dependencies:
   - pip
   - pip:
       - playwright
-      - mitsuba>=3.9,<3.10
+      - mitsuba>=3.9,<3.10 # mitransient refuses 3.10
       - mitransient>=1.3,<1.4

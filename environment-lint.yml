@@ -10,5 +10,7 @@ dependencies:
   # clang-tidy finds the compiler's own headers only beside a clang of its version.
   - clangxx=22
   - compiler-rt=22
-  - ruff=0.16
-  - mypy>=1.15,<2
+  - pip
+  - pip:
+      - ruff>=0.17,<0.18
+      - mypy>=2.5,<3

@@ -5,21 +5,21 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - cxx-compiler
-  - cmake>=3.28
+  - gxx=16
+  - cmake>=4.4
   - ninja
   - embree>=4.4,<5
   - libopenimageio>=3.1,<3.2
-  - fmt
+  - fmt>=12.2
   - zlib
   - libdeflate
-  - tbb-devel
+  - tbb-devel>=2023.1
   - eigen>=5,<6
-  - cli11>=2.4
-  - nlohmann_json>=3.11
-  - pybind11>=3,<4
+  - cli11>=2.7
+  - nlohmann_json>=3.12
+  - pybind11>=3.1,<4
   - pugixml
-  - openimagedenoise>=2.3,<3
+  - openimagedenoise>=2.5,<3
   - ffmpeg
   - numpy>=2
   - scipy
@@ -28,4 +28,4 @@ dependencies:
   - jinja2>=3
   - pip
   - pip:
-      - flip-evaluator>=1.6
+      - flip-evaluator>=1.7

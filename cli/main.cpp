@@ -135,7 +135,7 @@ int run(int argc, char** argv) {
 
     std::vector<std::string> names;
     for (const CLI::App* known : app.get_subcommands({})) names.push_back(known->get_name());
-    if (argc > 1 && argv[1][0] != '-' && std::ranges::find(names, argv[1]) == names.end()) {
+    if (argc > 1 && argv[1][0] != '-' && !std::ranges::contains(names, argv[1])) {
         throw InputError("{}", unknown_name("command", argv[1], names));
     }
     try {

@@ -65,13 +65,14 @@ has_gpu() { compgen -G '/dev/nvidia[0-9]*' >/dev/null || [[ -e /usr/lib/wsl/lib/
 # cached NAME: the value that the build folder was last configured with.
 cached() { [[ ! -f $build/CMakeCache.txt ]] || sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
 
-# Sets `nvcc`. Those before version 13 refuse the environment's gcc.
+# Sets `nvcc`. Those before version 13.4 refuse GCC 16.
 find_nvcc() {
-    nvcc=$(cached CMAKE_CUDA_COMPILER)
-    [[ -x $nvcc ]] && return
-    nvcc=$(type -P nvcc) && [[ $("$nvcc" --version) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 13)) && return
+    for nvcc in "$(cached CMAKE_CUDA_COMPILER)" "$(type -P nvcc)"; do
+        [[ -x $nvcc && $("$nvcc" --version) =~ release\ ([0-9]+)\.([0-9]+) ]] &&
+            ((100 * BASH_REMATCH[1] + BASH_REMATCH[2] >= 1304)) && return
+    done
     install_environment environment-cuda.yml
-    nvcc=$prefix/bin/nvcc
+    nvcc=$prefix/lib/python3.12/site-packages/nvidia/cu13/bin/nvcc
 }
 
 configure() {

@@ -17,14 +17,6 @@
 #define RESTIR_SIMD _Pragma("omp simd")
 #endif
 
-/// On the fields of small vectors. GCC keeps a `const` local struct out of registers unless it has a mutable field,
-/// which costs a tenth of the speed. The other compilers still see to it that nothing writes to one.
-#if defined(__clang__) || defined(__CUDACC__)
-#define RESTIR_IN_REGISTERS
-#else
-#define RESTIR_IN_REGISTERS mutable
-#endif
-
 namespace restir {
 
 RESTIR_HD uint32_t float_bits(float x) {
@@ -47,7 +39,7 @@ RESTIR_HD uint32_t reverse_bits(uint32_t x) {
 #ifdef __CUDA_ARCH__
     return __brev(x);
 #else
-    x = __builtin_bswap32(x);
+    x = std::byteswap(x);
     x = ((x & 0x0f0f0f0fU) << 4) | ((x >> 4) & 0x0f0f0f0fU);
     x = ((x & 0x33333333U) << 2) | ((x >> 2) & 0x33333333U);
     return ((x & 0x55555555U) << 1) | ((x >> 1) & 0x55555555U);

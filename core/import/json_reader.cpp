@@ -211,7 +211,7 @@ JsonValue JsonObject::at(std::string_view key) {
 
 void JsonObject::finish() const {
     for (const std::string& key : object_.keys()) {
-        if (std::ranges::find(valid_, key) == valid_.end()) object_.fail(unknown_name("key", key, valid_));
+        if (!std::ranges::contains(valid_, key)) object_.fail(unknown_name("key", key, valid_));
     }
 }
 

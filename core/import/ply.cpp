@@ -92,7 +92,7 @@ public:
     Mesh read(const std::vector<Element>& elements, std::vector<uint32_t>* triangle_counts) {
         const auto vertices = std::ranges::find(elements, "vertex", &Element::name);
         if (vertices == elements.end()) throw InputError("{}: has no 'vertex' element", file_);
-        if (std::ranges::find(elements, "face", &Element::name) == elements.end()) {
+        if (!std::ranges::contains(elements, "face", &Element::name)) {
             throw InputError("{}: has no 'face' element; point clouds and strips cannot be rendered", file_);
         }
         check_length(elements);

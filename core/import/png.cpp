@@ -6,6 +6,7 @@
 
 #include <libdeflate.h>
 
+#include <bit>
 #include <cstring>
 
 namespace restir {
@@ -18,7 +19,7 @@ constexpr size_t best_compression = 1032;
 uint32_t big_endian(std::string_view bytes, size_t at) {
     uint32_t value = 0;
     std::memcpy(&value, &bytes[at], sizeof value);
-    return __builtin_bswap32(value);
+    return std::byteswap(value);
 }
 
 struct Chunks {

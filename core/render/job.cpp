@@ -120,7 +120,7 @@ void apply_outputs(Job& job, JsonObject& keys) {
     if (const auto value = keys.find("aov")) {
         job.aovs.clear();
         for (const JsonValue& aov : one_or_many(*value)) {
-            if (std::ranges::find(job.aovs, aov.text()) == job.aovs.end()) job.aovs.push_back(aov.text());
+            if (!std::ranges::contains(job.aovs, aov.text())) job.aovs.push_back(aov.text());
         }
     }
     if (const auto value = keys.find("stats")) job.stats = file_name(*value);

@@ -225,7 +225,7 @@ void check_job(const Job& job, IntegratorFactory factory) {
         throw InputError("aov '{}': AOVs are written as layers of an .exr file, and no output is one", job.aovs[0]);
     }
     for (const std::string& name : job.aovs) {
-        if (std::ranges::find(known, name) == known.end()) throw InputError("{}", unknown_name("AOV", name, known));
+        if (!std::ranges::contains(known, name)) throw InputError("{}", unknown_name("AOV", name, known));
     }
     check_outputs(output_files(job), std::array{job.file, job.scene_file});
     check_device(job.device);

@@ -42,8 +42,8 @@ void check_error(Action action, std::string_view part) {
     } catch (const InputError& error) {
         message = error.what();
     }
-    CHECK_MESSAGE(message.find(part) != std::string::npos, "'", message, "' lacks '", std::string(part), "'");
-    CHECK(message.find('\n') == std::string::npos);
+    CHECK_MESSAGE(message.contains(part), "'", message, "' lacks '", std::string(part), "'");
+    CHECK(!message.contains('\n'));
 }
 
 inline void check_near(Vec3 actual, Vec3 expected, float tolerance = 1e-5F) {

@@ -122,8 +122,8 @@ int32_t Document::image(const JsonValue& index) {
     const std::string_view type = uri    ? std::string_view(uri->text()).substr(0, 20)
                                   : mime ? std::string_view(mime->text())
                                          : "";
-    const char* suffix = type.find("jpeg") != std::string_view::npos   ? "jpg"
-                         : type.find("webp") != std::string_view::npos ? "webp"
+    const char* suffix = type.contains("jpeg")   ? "jpg"
+                         : type.contains("webp") ? "webp"
                                                                        : "png";
     const std::string name = fmt::format("{}.{}", description.where(), suffix);
     if (uri) return context.add_image(name, [name, data = *uri] { return decode_bitmap(decode_data(data), name); });

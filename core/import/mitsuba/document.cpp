@@ -16,7 +16,7 @@ const std::vector<std::string> value_tags = {"boolean", "integer", "float",     
                                              "rgb",     "srgb",    "blackbody", "spectrum", "transform", "animation"};
 
 bool is_among(std::string_view tag, const std::vector<std::string>& tags) {
-    return std::ranges::find(tags, tag) != tags.end();
+    return std::ranges::contains(tags, tag);
 }
 
 /// "intIOR" becomes "int_ior".
@@ -202,7 +202,7 @@ private:
         if (element.has("filename")) {
             const fs::path file = file_of(element);
             property.value = spectrum_from_text(read_file(file), file.string());
-        } else if (const std::string text = element.text("value"); text.find(':') != std::string::npos) {
+        } else if (const std::string text = element.text("value"); text.contains(':')) {
             property.value = spectrum_from_pairs(parse_numbers(text, element.place, ":, \t\r\n"), element.place);
         } else if (element.numbers("value").size() == 1) {
             property.value = FlatSpectrum{float(element.number("value"))};

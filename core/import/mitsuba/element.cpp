@@ -112,7 +112,7 @@ Vector Element::vector(double absent) const {
 void Element::allow(std::initializer_list<std::string_view> attributes) const {
     for (const pugi::xml_attribute attribute : node_.attributes()) {
         const std::string_view name = attribute.name();
-        if (std::ranges::find(attributes, name) == attributes.end()) {
+        if (!std::ranges::contains(attributes, name)) {
             throw InputError("{}: <{}>: {}", place, tag,
                              unknown_name("attribute", name, {attributes.begin(), attributes.end()}));
         }

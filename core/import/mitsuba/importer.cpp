@@ -75,7 +75,7 @@ std::filesystem::path Importer::file_of(Object& object) {
 
 void Importer::refuse_type(const Object& object, std::vector<std::string> rendered,
                            const std::vector<std::string>& refused, std::string_view substitute) {
-    if (std::ranges::find(refused, object.type) == refused.end()) {
+    if (!std::ranges::contains(refused, object.type)) {
         rendered.insert(rendered.end(), refused.begin(), refused.end());
         object.reject_type(rendered);
     }

@@ -18,7 +18,7 @@ void reject_value(const Property& property, std::string_view expected) {
 }
 
 Property* Object::find(std::string_view name) {
-    if (std::ranges::find(asked, name) == asked.end()) asked.emplace_back(name);
+    if (!std::ranges::contains(asked, name)) asked.emplace_back(name);
     Property* found = nullptr;
     for (Property& property : properties) {
         if (property.name != name) continue;

@@ -109,7 +109,7 @@ void Importer::read_film(Object& film) {
         context_.note(fmt::format("the film's pixel format is '{}', but the image is RGB", excerpt(format)));
     }
     const std::vector<std::string> rendered = {"hdrfilm", "ldrfilm", "tiledhdrfilm", "mfilm"};
-    if (std::ranges::find(rendered, film.type) == rendered.end()) {
+    if (!std::ranges::contains(rendered, film.type)) {
         return refuse_type(film, rendered, {"specfilm", "transient_hdr_film"}, "an RGB image");
     }
     // How the image is stored and displayed is the caller's choice.

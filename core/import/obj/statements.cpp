@@ -23,7 +23,7 @@ bool Statements::next_line(std::string_view& line) {
 
 std::string_view Statements::next() {
     while (next_line(rest_)) {
-        if (line_ == 1 && rest_.find('\0') != std::string_view::npos) {
+        if (line_ == 1 && rest_.contains('\0')) {
             throw InputError("{}: is not UTF-8 text", file_);
         }
         if (peek().empty()) continue;

@@ -14,7 +14,7 @@ Lexer::Lexer(const std::filesystem::path& file)
     : text_(read_file(file)),
       at_(text_.size() - without_bom(text_).size()),
       place_{std::make_shared<const std::string>(file.string()), 1} {
-    if (text_.find('\0') != std::string::npos) throw InputError("{}: is not UTF-8 text", file.string());
+    if (text_.contains('\0')) throw InputError("{}: is not UTF-8 text", file.string());
 }
 
 char Lexer::peek() {
