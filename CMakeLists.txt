@@ -23,6 +23,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include(cmake/by_folder.cmake)
 
 find_package(Eigen3 REQUIRED)
 find_package(embree 4 REQUIRED)
@@ -71,6 +72,7 @@ set_source_files_properties(integrators/time_of_flight/tof_reuse.kernel.cpp PROP
 add_library(restir_core STATIC ${host_sources} $<TARGET_OBJECTS:restir_cpu_kernels>)
 target_link_libraries(restir_core PUBLIC restir_options $<LINK_ONLY:libdeflate::libdeflate_shared> ${CMAKE_DL_LIBS})
 target_precompile_headers(restir_core PRIVATE <Eigen/Geometry> <nlohmann/json.hpp> <fmt/format.h> <filesystem>)
+restir_compile_by_folder(restir_core)
 
 # Each source in shifts/ adds values of restir_pt's `shift`, through the function that its stem names.
 file(GLOB shift_sources CONFIGURE_DEPENDS integrators/restir_pt/shifts/*.cpp)

@@ -51,6 +51,8 @@ void check_memory(const Device& device, const Integrator& integrator, const Rend
         double(device.room_bytes()) / 1e9, max_cells);
 }
 
+}  // namespace
+
 struct Totals {
     int64_t frames = 0;
     double seconds = 0;
@@ -66,8 +68,6 @@ struct ImageStart {
     std::optional<double> time, time_before;
     uint32_t frame = 0;
 };
-
-}  // namespace
 
 struct Renderer::State {
     std::shared_ptr<Stage> stage;

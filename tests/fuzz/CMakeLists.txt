@@ -23,5 +23,6 @@ add_sanitized(restir_sanitized_tests address,undefined ${unit_sources}
               ${PROJECT_SOURCE_DIR}/integrators/resampling/pairing.cpp)
 target_link_libraries(restir_sanitized_tests PRIVATE doctest::doctest)
 target_compile_options(restir_sanitized_tests PRIVATE -O0)
+restir_compile_by_folder(restir_sanitized_tests)
 list(FILTER unit_sources INCLUDE REGEX "/tests/(shading|lights|math|kit)/|/core/shading/")
 set_source_files_properties(${unit_sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

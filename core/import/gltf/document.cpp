@@ -122,9 +122,7 @@ int32_t Document::image(const JsonValue& index) {
     const std::string_view type = uri    ? std::string_view(uri->text()).substr(0, 20)
                                   : mime ? std::string_view(mime->text())
                                          : "";
-    const char* suffix = type.contains("jpeg")   ? "jpg"
-                         : type.contains("webp") ? "webp"
-                                                                       : "png";
+    const char* suffix = type.contains("jpeg") ? "jpg" : type.contains("webp") ? "webp" : "png";
     const std::string name = fmt::format("{}.{}", description.where(), suffix);
     if (uri) return context.add_image(name, [name, data = *uri] { return decode_bitmap(decode_data(data), name); });
     const JsonValue view = item("bufferViews", description.at("bufferView"));

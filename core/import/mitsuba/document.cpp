@@ -15,9 +15,7 @@ const std::vector<std::string> object_tags = {"bsdf",       "emitter", "film",  
 const std::vector<std::string> value_tags = {"boolean", "integer", "float",     "string",   "point",     "vector",
                                              "rgb",     "srgb",    "blackbody", "spectrum", "transform", "animation"};
 
-bool is_among(std::string_view tag, const std::vector<std::string>& tags) {
-    return std::ranges::contains(tags, tag);
-}
+bool is_among(std::string_view tag, const std::vector<std::string>& tags) { return std::ranges::contains(tags, tag); }
 
 /// "intIOR" becomes "int_ior".
 std::string snake_case(std::string_view name) {
