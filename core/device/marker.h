@@ -17,6 +17,14 @@
 #define RESTIR_SIMD _Pragma("omp simd")
 #endif
 
+/// On the fields of small vectors. GCC keeps a `const` local struct out of registers unless it has a mutable field,
+/// which costs a twentieth of the speed. The other compilers still see to it that nothing writes to one.
+#if defined(__clang__) || defined(__CUDACC__)
+#define RESTIR_IN_REGISTERS
+#else
+#define RESTIR_IN_REGISTERS mutable
+#endif
+
 namespace restir {
 
 RESTIR_HD uint32_t float_bits(float x) {

@@ -22,7 +22,7 @@ RESTIR_HD float mix(float a, float b, float t) { return a + (b - a) * t; }
 RESTIR_HD bool is_finite(float x) { return (float_bits(x) & 0x7f800000U) != 0x7f800000U; }
 
 struct Vec2 {
-    float x, y;
+    RESTIR_IN_REGISTERS float x, y;
 };
 
 RESTIR_HD Vec2 operator+(Vec2 a, Vec2 b) { return {a.x + b.x, a.y + b.y}; }
@@ -33,7 +33,7 @@ RESTIR_HD float cross(Vec2 a, Vec2 b) { return a.x * b.y - a.y * b.x; }
 RESTIR_HD float length(Vec2 a) { return sqrtf(dot(a, a)); }
 
 struct Vec3 {
-    float x, y, z;
+    RESTIR_IN_REGISTERS float x, y, z;
 
     RESTIR_HD float operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
     bool operator==(const Vec3&) const = default;
