@@ -15,8 +15,6 @@ const std::vector<std::string> object_tags = {"bsdf",       "emitter", "film",  
 const std::vector<std::string> value_tags = {"boolean", "integer", "float",     "string",   "point",     "vector",
                                              "rgb",     "srgb",    "blackbody", "spectrum", "transform", "animation"};
 
-bool is_among(std::string_view tag, const std::vector<std::string>& tags) { return std::ranges::contains(tags, tag); }
-
 /// "intIOR" becomes "int_ior".
 std::string snake_case(std::string_view name) {
     std::string result;
@@ -70,9 +68,9 @@ private:
     void read_children(const Element& element, Object& object, int depth) {
         if (depth > max_nesting) throw InputError("{}: nested deeper than the limit of {}", element.place, max_nesting);
         for (const Element& child : element.children()) {
-            if (is_among(child.tag, object_tags) || (child.tag == "spectrum" && child.has("type"))) {
+            if (std::ranges::contains(object_tags, child.tag) || (child.tag == "spectrum" && child.has("type"))) {
                 read_object(child, object, depth);
-            } else if (is_among(child.tag, value_tags)) {
+            } else if (std::ranges::contains(value_tags, child.tag)) {
                 if (!child.has("name")) throw InputError("{}: <{}> needs a name", child.place, child.tag);
                 read_value(child, object.properties.emplace_back(Property{name_of(child), child.place}));
             } else {
