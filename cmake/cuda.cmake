@@ -6,15 +6,20 @@ if(NOT DEFINED CMAKE_CUDA_HOST_COMPILER)
   set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 13.4 REQUIRED)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13.4)
+  message(FATAL_ERROR "restir needs nvcc 13.4, and ${CMAKE_CUDA_COMPILER} is ${CMAKE_CUDA_COMPILER_VERSION}")
+endif()
+# The runtime and its headers are nvcc's own. FindCUDAToolkit overlooks the one in NVIDIA's Python packages, and would
+# take any other version that the system has.
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_CUDA_STANDARD 23)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 target_compile_definitions(restir_cpu_kernels PRIVATE RESTIR_HAS_CUDA)
 set_source_files_properties(core/device/device.cpp PROPERTIES COMPILE_DEFINITIONS RESTIR_HAS_CUDA)
 add_library(restir_cuda_host OBJECT core/device/cuda/cuda_device.cpp core/device/cuda/wave_runner.cpp)
-target_link_libraries(restir_cuda_host PRIVATE restir_options CUDA::cudart_static)
+target_link_libraries(restir_cuda_host PRIVATE restir_options)
+target_include_directories(restir_cuda_host SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 target_sources(restir_core PRIVATE $<TARGET_OBJECTS:restir_cuda_host>)
-target_link_libraries(restir_core PUBLIC $<LINK_ONLY:CUDA::cudart_static>)
 
 # Compiles SOURCES with nvcc and adds them to TARGET. Unlike the host's, this fast math keeps infinities and NaNs.
 # Each folder is one unit, since nvcc spends most of a file's time on its headers.
