@@ -62,6 +62,11 @@ def ours(renderer: restir.Renderer) -> Render:
     return render
 
 
+def interleaved(renders: Mapping[str, Render], counts: Mapping[str, int], seeds: range) -> dict[str, Score]:
+    runs = [{name: render(counts[name], seed) for name, render in renders.items()} for seed in seeds]
+    return {name: score(counts[name], [run[name] for run in runs]) for name in renders}
+
+
 def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float) -> tuple[str, Score, dict[str, Score]]:
     """The peer's best configuration, its score after about `seconds`, and ours at about the same error."""
     first = next(iter(peers.values()))
@@ -72,11 +77,16 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
     best = min(pilots, key=lambda name: pilots[name].cost_by_mape())
     goal = pilot(peers[best], spp)
 
-    entries = {best: (peers[best], spp)}
+    counts, most = {best: spp}, {}
     for name, render in own.items():
         frames = nearest_power(2, goal.seconds / 4 / render(1, PILOT_SEED)[1])
-        wanted = frames * pilot(render, frames).relmse / goal.relmse
-        entries[name] = render, nearest_power(2, min(wanted, 8 * frames))
-    runs = [{name: render(count, seed) for name, (render, count) in entries.items()} for seed in range(RUNS)]
-    scores = {name: score(count, [run[name] for run in runs]) for name, (_, count) in entries.items()}
+        most[name] = 8 * frames
+        counts[name] = nearest_power(2, min(frames * pilot(render, frames).relmse / goal.relmse, most[name]))
+    renders = {best: peers[best], **own}
+    scores = interleaved(renders, counts, range(RUNS))
+    # A pilot can meet or miss a very bright sample. If that left one of ours far from the peer's error, all run again.
+    wanted = {name: min(counts[name] * scores[name].relmse / scores[best].relmse, most[name]) for name in own}
+    nearer = {name: nearest_power(2, count) for name, count in wanted.items()}
+    if any(max(nearer[name] / counts[name], counts[name] / nearer[name]) > 2 for name in own):
+        scores = interleaved(renders, counts | nearer, range(RUNS, 2 * RUNS))
     return best, scores.pop(best), scores
