@@ -63,8 +63,8 @@ target_link_libraries(restir_cpu_kernels PRIVATE restir_options)
 # Shading waits on chains of roots and divisions, which scheduling overlaps. Packing a Vec3 into a vector only stalls it.
 target_compile_options(restir_cpu_kernels PRIVATE -O3 -fno-stack-protector
                        "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-fno-tree-slp-vectorize>")
-target_precompile_headers(restir_cpu_kernels PRIVATE <embree4/rtcore.h> <tbb/task_arena.h> <chrono> <cmath> <functional>
-                          <map> <memory> <span> <string> <vector>)
+target_precompile_headers(restir_cpu_kernels PRIVATE <embree4/rtcore.h> <cmath> <functional> <map> <memory> <span>
+                          <string> <vector>)
 # Its two schedules must round alike.
 set_source_files_properties(integrators/time_of_flight/tof_reuse.kernel.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off
                             SKIP_PRECOMPILE_HEADERS ON)

@@ -7,7 +7,7 @@ function(restir_folder_name result source)
   return(PROPAGATE ${result})
 endfunction()
 
-# Compiles the host sources of TARGET that share a folder of core/ or cli/ as one unit. They then instantiate the libraries'
+# Compiles the host sources of TARGET that share a folder as one unit. They then instantiate the libraries'
 # templates once, which saves a third of their time. Names in their anonymous namespaces must differ.
 function(restir_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
@@ -15,9 +15,7 @@ function(restir_compile_by_folder target)
   list(FILTER sources EXCLUDE REGEX "\\.kernel\\.cpp$")
   foreach(source IN LISTS sources)
     restir_folder_name(folder ${source})
-    if(folder MATCHES "^(core|cli)")
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()

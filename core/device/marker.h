@@ -10,11 +10,14 @@
 /// For large functions off the common path, which would otherwise be copied into every caller.
 #define RESTIR_HD_CALL __host__ __device__ inline __noinline__
 #define RESTIR_SIMD _Pragma("unroll")
+#define RESTIR_COMPILED_APART(...)
 #else
 #define RESTIR_HD [[gnu::always_inline]] inline
 #define RESTIR_HD_CALL [[gnu::noinline]] inline
 /// Before a short loop of fixed length whose iterations are independent.
 #define RESTIR_SIMD _Pragma("omp simd")
+/// Names an instance of a template that one kernel source compiles for the CPU, on behalf of all.
+#define RESTIR_COMPILED_APART(...) extern template __VA_ARGS__;
 #endif
 
 /// On the fields of small vectors. GCC keeps a `const` local struct out of registers unless it has a mutable field,

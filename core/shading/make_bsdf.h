@@ -272,7 +272,8 @@ struct LobeBuilder {
 };
 
 /// Adds any material, mixes and reliefs included, and returns the number of lobes.
-RESTIR_HD_CALL int build_lobes(LobeBuilder builder, int32_t root) {
+template <class Builder>
+RESTIR_HD_CALL int build_lobes(Builder builder, int32_t root) {
     struct Part {
         int32_t material;
         float share;
@@ -309,6 +310,7 @@ RESTIR_HD_CALL int build_lobes(LobeBuilder builder, int32_t root) {
         part = waiting[--waiting_count];
     }
 }
+RESTIR_COMPILED_APART(int build_lobes(LobeBuilder, int32_t))
 
 /// `toward_viewer` is a unit vector, and `media` is the stack on its side.
 RESTIR_HD Bsdf make_bsdf(const SceneView& scene, const SurfacePoint& point, const Surface& surface, Vec3 toward_viewer,

@@ -12,6 +12,7 @@
 
 #include "core/device/cpu/embree_geometry.h"
 #include "core/device/cpu/staging.h"
+#include "core/device/host_threads.h"
 
 #ifdef __SSE__
 #include <xmmintrin.h>
@@ -59,6 +60,12 @@ Tile make_tile(Grid grid, uint32_t number) {
 }
 
 }  // namespace
+
+CpuDevice::CpuDevice(int threads) : threads_(std::make_unique<HostThreads>(threads)) {}
+CpuDevice::~CpuDevice() = default;
+
+int CpuDevice::threads() const { return threads_->count(); }
+void CpuDevice::run_on_host(const std::function<void()>& work) { threads_->run(work); }
 
 std::string CpuDevice::description() const {
     std::ifstream processors("/proc/cpuinfo");
@@ -108,7 +115,7 @@ void CpuDevice::for_each_tile(const char* pass, Grid grid, const std::function<u
     const uint32_t tiles = grid.height == 1 ? pieces(grid.width, Tile::capacity)
                                             : pieces(grid.width, Tile::side) * pieces(grid.height, Tile::side);
     std::atomic<uint64_t> rays = 0;
-    threads_.run([&] {
+    threads_->run([&] {
         tbb::parallel_for(tbb::blocked_range<uint32_t>(0, tiles), [&](const tbb::blocked_range<uint32_t>& range) {
             [[maybe_unused]] const FlushDenormals flush;
             uint64_t traced = 0;

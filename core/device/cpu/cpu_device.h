@@ -1,10 +1,13 @@
 #pragma once
 
+#include <utility>
+
 #include "core/device/device.h"
-#include "core/device/host_threads.h"
 #include "core/device/pass.h"
 
 namespace restir {
+
+class HostThreads;
 
 /// A rectangle of a grid, which one thread works through.
 struct Tile {
@@ -17,13 +20,14 @@ struct Tile {
 
 class CpuDevice : public Device {
 public:
-    explicit CpuDevice(int threads) : threads_(threads) {}
+    explicit CpuDevice(int threads);
+    ~CpuDevice() override;
 
     std::string name() const override { return "cpu"; }
     std::string description() const override;
     bool is_host() const override { return true; }
-    int threads() const override { return threads_.count(); }
-    void run_on_host(const std::function<void()>& work) override { threads_.run(work); }
+    int threads() const override;
+    void run_on_host(const std::function<void()>& work) override;
 
     void* allocate(size_t bytes) override;
     void release(void* memory, size_t bytes) override;
@@ -41,7 +45,7 @@ public:
     void for_each_tile(const char* pass, Grid grid, const std::function<uint64_t(const Tile&)>& work);
 
 private:
-    HostThreads threads_;
+    std::unique_ptr<HostThreads> threads_;  ///< held apart, since TBB's headers would slow every kernel's build
     Usage usage_;
 };
 
