@@ -6,8 +6,6 @@ using doctest::Approx;
 
 namespace {
 
-using Triangles = std::vector<std::array<uint32_t, 3>>;
-
 /// One node with a square, drawn as a strip. A test patches the JSON and adds accessors.
 struct Model {
     Json json = Json::parse(R"({"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],

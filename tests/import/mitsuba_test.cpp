@@ -14,7 +14,7 @@ std::string wrapped(const std::string& body, const std::string& version = "3.0.0
     return "<scene version='" + version + "'>\n" + body + "\n</scene>";
 }
 
-Scene load(const std::string& body, const ImportOptions& options = {}, const std::string& version = "3.0.0") {
+Scene load_xml(const std::string& body, const ImportOptions& options = {}, const std::string& version = "3.0.0") {
     return load_scene(Folder().write("a.xml", wrapped(body, version)), options);
 }
 
@@ -23,13 +23,13 @@ std::string ball(const std::string& inside) { return "<shape type='sphere'>" + i
 const Material& first_material(const Scene& scene) { return scene.materials.at(scene.instances.at(0).material); }
 
 void check_refusal(const std::string& body, std::string_view part) {
-    check_error([&] { load(body); }, part);
+    check_error([&] { load_xml(body); }, part);
 }
 
 }  // namespace
 
 TEST_CASE("Mitsuba's defaults") {
-    const Scene scene = load("<sensor type='perspective'/>" + ball("") + ball("<emitter type='area'/>"));
+    const Scene scene = load_xml("<sensor type='perspective'/>" + ball("") + ball("<emitter type='area'/>"));
     CHECK(scene.defaults.width == 768);
     CHECK(scene.defaults.max_bounces == 1024);
     CHECK(scene.defaults.filter.radius.x == 2);
@@ -46,13 +46,14 @@ TEST_CASE("a define overrides a default, and the longest name wins") {
     const std::string body =
         "<default name='d' value='3'/><default name='depth' value='1$d'/>"
         "<integrator type='path'><integer name='max_depth' value='$depth'/></integrator>";
-    CHECK(load(body).defaults.max_bounces == 12);
-    CHECK(load(body, {.defines = {{"depth", "2"}}}).defaults.max_bounces == 1);
-    check_error([&] { load(body, {.defines = {{"dept", "2"}}}); }, "unknown variable 'dept'; did you mean 'depth'?");
+    CHECK(load_xml(body).defaults.max_bounces == 12);
+    CHECK(load_xml(body, {.defines = {{"depth", "2"}}}).defaults.max_bounces == 1);
+    check_error([&] { load_xml(body, {.defines = {{"dept", "2"}}}); },
+                "unknown variable 'dept'; did you mean 'depth'?");
 }
 
 TEST_CASE("the steps of a transform act in the order written") {
-    const Scene scene = load(
+    const Scene scene = load_xml(
         ball("<transform name='to_world'><scale x='2'/><rotate z='1' angle='90'/><translate value='1, 2 3'/>"
              "<matrix value='1 0 0 10  0 1 0 0  0 0 1 0  0 0 0 1'/><matrix value='0 1 0  1 0 0  0 0 1'/></transform>"));
     check_near(to_vec3(scene.instances[0].transform * Vector(1, 0, 0)), {4, 11, 3});
@@ -80,7 +81,7 @@ TEST_CASE("includes, references and files as people save them") {
 }
 
 TEST_CASE("the spellings of Mitsuba 0.5") {
-    const Scene scene = load(
+    const Scene scene = load_xml(
         "<integrator type='volpath'><integer name='maxDepth' value='7'/></integrator>" +
             ball("<bsdf type='roughdielectric'><float name='intIOR' value='1.5'/><string name='extIOR' value='Water'/>"
                  "<float name='alphaU' value='0.2'/><float name='alphaV' value='0.4'/>"
@@ -121,7 +122,7 @@ TEST_CASE("faults in a Mitsuba file are named with their line") {
     std::string deep;
     for (int i = 0; i < 1000; ++i) deep.insert(0, "<bsdf type='twosided'>").append("</bsdf>");
     check_refusal(deep, "nested deeper than the limit of 256");
-    check_error([] { load("", {}, "4.0.0"); }, "a.xml:1: version '4.0.0'");
+    check_error([] { load_xml("", {}, "4.0.0"); }, "a.xml:1: version '4.0.0'");
 }
 
 TEST_CASE("a group is placed by each of its instances, up to the limit") {
@@ -137,7 +138,7 @@ TEST_CASE("a group is placed by each of its instances, up to the limit") {
         }
         return body;
     };
-    const Scene scene = load(placed(2, 3));
+    const Scene scene = load_xml(placed(2, 3));
     REQUIRE(scene.instances.size() == 6);
     CHECK(scene.instances[5].transform.translation() == Vector(3, 0, 0));
     check_refusal(placed(5000, 5000), "past the limit");
@@ -154,7 +155,7 @@ TEST_CASE("all that cannot be rendered is refused at once") {
                              "a.xml:6: emitter 'sunsky'"}) {
         check_refusal(body, part);
     }
-    const Scene scene = load(body, {.approximate = true});
+    const Scene scene = load_xml(body, {.approximate = true});
     CHECK(scene.approximations.size() == 4);
     CHECK(scene.instances.size() == 2);
     CHECK(scene.media.at(0).absorption == splat(0.25F));

@@ -8,7 +8,7 @@ namespace {
 
 const JsonPlace place{"s.json"};
 
-Scene load(std::string_view text) { return scene_from_json(parse_json(text, "s.json"), place); }
+Scene load_native(std::string_view text) { return scene_from_json(parse_json(text, "s.json"), place); }
 
 Vec3 world_point(const Scene& scene, size_t index, const Vector& point, double time = 0) {
     const Instance& instance = scene.instances[index];
@@ -18,7 +18,7 @@ Vec3 world_point(const Scene& scene, size_t index, const Vector& point, double t
 }  // namespace
 
 TEST_CASE("native shapes have their stated sizes and poses") {
-    const Scene scene = load(R"({"objects": [
+    const Scene scene = load_native(R"({"objects": [
         {"type": "rectangle", "size": [4, 2], "facing": [0, 1, 0], "position": [0, 3, 0]},
         {"type": "cylinder", "radius": 2, "height": 6},
         {"type": "group", "name": "g", "scale": 2, "rotation": [90, 0, 90], "children": [{"type": "box", "position": [0, 1, 0]}]},
@@ -38,7 +38,7 @@ TEST_CASE("native shapes have their stated sizes and poses") {
 }
 
 TEST_CASE("native keys spin past half a turn, and cubic ones do not overshoot") {
-    const Scene scene = load(R"({"objects": [
+    const Scene scene = load_native(R"({"objects": [
         {"type": "sphere", "rotation": {"keys": [[0, [0, 0, 0]], [8, [0, 0, 720]]]}},
         {"type": "sphere", "rotation": {"axis": [0, 0, 2], "angle": {"keys": [[0, 0], [4, -360]]}},
          "emission": {"keys": [[0, 9], [1, 0], [2, 0], [3, 9]], "interpolation": "cubic"}}]})");
@@ -49,7 +49,7 @@ TEST_CASE("native keys spin past half a turn, and cubic ones do not overshoot") 
 }
 
 TEST_CASE("native materials name one another, and dielectrics are nested") {
-    const Scene scene = load(R"({
+    const Scene scene = load_native(R"({
         "textures": {"tiles": {"type": "checkerboard", "a": [1, 0, 0], "uv_scale": [2, 3], "scale": 0.5}},
         "materials": {"a": {"type": "mix", "first": "z", "second": {"color": "tiles"}, "amount": 0.25},
                       "z": {"type": "dielectric", "ior": 1.33, "absorption": [1, 2, 3], "priority": 2, "alpha": 0.1}},
@@ -67,7 +67,7 @@ TEST_CASE("native materials name one another, and dielectrics are nested") {
 }
 
 TEST_CASE("lights are added, replaced by name, and described as they were given") {
-    Scene scene = load(R"({"objects": [{"type": "box", "name": "crate", "emission": 1}], "lights": [
+    Scene scene = load_native(R"({"objects": [{"type": "box", "name": "crate", "emission": 1}], "lights": [
         {"type": "point", "parent": "camera", "size": 0.5, "range": 9, "intensity": {"keys": [[0, 1], [2, [3, 5, 7]]]}},
         {"type": "spot", "name": "s", "parent": "crate", "position": [0, 2, 0], "target": [0, 0, 0], "outer_angle": 12},
         {"type": "distant", "direction": [0, -1, 0], "irradiance": 2}, {"type": "environment"}]})");
@@ -92,7 +92,7 @@ TEST_CASE("lights are added, replaced by name, and described as they were given"
 }
 
 TEST_CASE("a camera override is in world coordinates, and keeps the other fields") {
-    Scene scene = load(R"({"objects": [{"type": "group", "name": "rig", "position": [10, 0, 0]}],
+    Scene scene = load_native(R"({"objects": [{"type": "group", "name": "rig", "position": [10, 0, 0]}],
         "camera": {"parent": "rig", "position": [0, 0, 4], "target": [0, 0, 0], "fov": 30, "lens_radius": 0.1}})");
     CHECK(scene.camera.focus_distance.value == 4);
     const Json described = camera_to_json(scene);
@@ -107,7 +107,9 @@ TEST_CASE("a camera override is in world coordinates, and keeps the other fields
 }
 
 TEST_CASE("faults in a native scene name the key") {
-    const auto check = [](std::string_view text, std::string_view part) { check_error([&] { load(text); }, part); };
+    const auto check = [](std::string_view text, std::string_view part) {
+        check_error([&] { load_native(text); }, part);
+    };
     check(R"({"object": []})", "s.json: unknown key 'object'; did you mean 'objects'?");
     check(R"({"objects": [{"type": "sphere", "radus": 1}]})",
           "objects[0]: unknown key 'radus'; did you mean 'radius'?");

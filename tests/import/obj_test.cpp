@@ -5,19 +5,14 @@ using namespace restir::scratch;
 
 namespace {
 
-const std::string square_corners = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n";
-using Triangles = std::vector<std::array<uint32_t, 3>>;
-
-const Material& material_of(const Scene& scene, size_t instance) {
-    return scene.materials[scene.instances[instance].material];
-}
+const std::string square_vertices = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n";
 
 }  // namespace
 
 TEST_CASE("an OBJ quad reads the same however it was saved") {
     const Folder folder;
     for (const std::string& text : std::vector<std::string>{
-             square_corners + "f 1 2 3 4\n", "\xEF\xBB\xBFv 0 0 0\r\nv 1 0 0\r\nv 1 1 0\r\nv 0 1 0\r\nf 1 2 3 4",
+             square_vertices + "f 1 2 3 4\n", "\xEF\xBB\xBFv 0 0 0\r\nv 1 0 0\r\nv 1 1 0\r\nv 0 1 0\r\nf 1 2 3 4",
              "v 0 0 0\rv 1 0 0\rv 1 1 0\rv 0 1 0\rf 1 2 3 4\r",
              "# é\n\n  v\t0. -0 0e0 1\nv +1 0 1e-60 # two\nv 1 1 0 0.5 0.5 0.5\no a b\nv 0 1 0\nf -4 -3 \\\n -2 "
              "-1\n"}) {
@@ -33,7 +28,7 @@ TEST_CASE("an OBJ quad reads the same however it was saved") {
 TEST_CASE("an OBJ's corners are shared only where all of their indices are") {
     const Folder folder;
     const Mesh mesh = read_obj(folder.write(
-        "a.obj", square_corners + "vt 0.25 0.75\nvn 0 0 1\nf 1 2/1 3/1/1\nf 1 3/1/1 4//1\nf 1//1 2/1 4//1\n"));
+        "a.obj", square_vertices + "vt 0.25 0.75\nvn 0 0 1\nf 1 2/1 3/1/1\nf 1 3/1/1 4//1\nf 1//1 2/1 4//1\n"));
     CHECK(mesh.triangles == Triangles{{0, 1, 2}, {0, 2, 3}, {4, 1, 3}});
     CHECK(mesh.normals == std::vector<Vec3>{{}, {}, {0, 0, 1}, {0, 0, 1}, {0, 0, 1}});
     REQUIRE(mesh.uvs.size() == 5);
@@ -46,11 +41,11 @@ TEST_CASE("faults in an OBJ are named with their line") {
     const auto check = [&](const std::string& text, std::string_view part) {
         check_error([&] { read_obj(folder.write("a.obj", text)); }, part);
     };
-    check(square_corners + "f 1 2 5\n", "a.obj:5: the face names vertex 5, but there are 4");
-    check(square_corners + "f 0 1 2\n", "a.obj:5: the face names vertex 0");
-    check(square_corners + "f 1//1 2//1 3//1\n", "a.obj:5: the face names normal 1");
-    check(square_corners + "f 1 2\n", "a.obj:5: a face needs three corners");
-    check(square_corners + "f 1 2 3x\n", "a.obj:5: '3x' is not an index");
+    check(square_vertices + "f 1 2 5\n", "a.obj:5: the face names vertex 5, but there are 4");
+    check(square_vertices + "f 0 1 2\n", "a.obj:5: the face names vertex 0");
+    check(square_vertices + "f 1//1 2//1 3//1\n", "a.obj:5: the face names normal 1");
+    check(square_vertices + "f 1 2\n", "a.obj:5: a face needs three corners");
+    check(square_vertices + "f 1 2 3x\n", "a.obj:5: '3x' is not an index");
     check("v 0 0 0\r\nv 1,5 0 0\r\n", "a.obj:2: '1,5' is not a finite number");
     check("v 0 nan 0\n", "a.obj:1: 'nan' is not a finite number");
     check("v 0 1e39 0\n", "'1e39' is not a finite number");
@@ -67,7 +62,7 @@ TEST_CASE("an OBJ scene has an instance for each material") {
         "newmtl lamp\nKd 0.1\nKe 4 5 6\nnewmtl glass\nillum 7\nNi 1.33\n"
         "newmtl steel\nKd 0.5 0.6 0.7\nPm 1\nPr 0.3\nnewmtl unused\nmap_Kd absent.png\n");
     const Scene scene = load_scene(folder.write(
-        "a.obj", "mtllib my room.mtl\n" + square_corners +
+        "a.obj", "mtllib my room.mtl\n" + square_vertices +
                      "usemtl old wood\nf 1 2 3\nusemtl lamp\nf 1 3 4\nusemtl old wood\nf 2 3 4\nusemtl glass\nf 1 2 4\n"
                      "usemtl steel\nf 1 2 4\nl 1 2\n"));
     REQUIRE(scene.instances.size() == 4);
@@ -94,7 +89,7 @@ TEST_CASE("an OBJ scene has an instance for each material") {
 TEST_CASE("a bare OBJ is lit by the sky, and smooth in its smoothing groups") {
     const Folder folder;
     const Scene scene =
-        load_scene(folder.write("a.obj", square_corners + "v 0 0 1\ns 1\nf 1 2 4\nf 1 4 5\ns off\nf 1 2 3\n"));
+        load_scene(folder.write("a.obj", square_vertices + "v 0 0 1\ns 1\nf 1 2 4\nf 1 4 5\ns off\nf 1 2 3\n"));
     CHECK(scene.lights.size() == 1);
     const Mesh& mesh = *scene.meshes.at(0);
     check_near(mesh.normals[0], normalize({1, 0, 1}));
@@ -104,7 +99,7 @@ TEST_CASE("a bare OBJ is lit by the sky, and smooth in its smoothing groups") {
 
 TEST_CASE("an OBJ whose materials are missing is refused, unless it may be approximated") {
     const Folder folder;
-    const auto file = folder.write("a.obj", "mtllib a.mtl\nusemtl red\n" + square_corners + "f 1 2 3\n");
+    const auto file = folder.write("a.obj", "mtllib a.mtl\nusemtl red\n" + square_vertices + "f 1 2 3\n");
     check_error([&] { load_scene(file); }, "a.obj:1: missing material file 'a.mtl'");
     CHECK(load_scene(file, {.approximate = true}).approximations.size() == 1);
 }

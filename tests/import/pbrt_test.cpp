@@ -6,15 +6,11 @@ using doctest::Approx;
 
 namespace {
 
-Scene load(const std::string& text, const Folder& folder = {}, bool approximate = false) {
+Scene load_pbrt(const std::string& text, const Folder& folder = {}, bool approximate = false) {
     return load_scene(folder.write("s.pbrt", text), {.approximate = approximate});
 }
 
-Scene world(const std::string& text) { return load("WorldBegin\n" + text); }
-
-const Material& material_of(const Scene& scene, size_t instance) {
-    return scene.materials[scene.instances[instance].material];
-}
+Scene world(const std::string& text) { return load_pbrt("WorldBegin\n" + text); }
 
 Vec3 origin_of(const Scene& scene, size_t instance) {
     return to_vec3(scene.instances[instance].transform.translation());
@@ -23,7 +19,7 @@ Vec3 origin_of(const Scene& scene, size_t instance) {
 }  // namespace
 
 TEST_CASE("pbrt's camera is left-handed, and its film sets the exposure") {
-    const Scene scene = load(R"(LookAt 0 0 5  0 0 0  0 1 0
+    const Scene scene = load_pbrt(R"(LookAt 0 0 5  0 0 0  0 1 0
         Camera "perspective" "float fov" 30 "float shutterclose" 0.5 "float lensradius" 0.25
         Film "rgb" "integer xresolution" 200 "integer yresolution" [100] "float iso" 400
         Integrator "bdpt" "integer maxdepth" 3 "bool regularize" true Sampler "stratified" "integer xsamples" 2
@@ -37,11 +33,11 @@ TEST_CASE("pbrt's camera is left-handed, and its film sets the exposure") {
     CHECK(scene.camera.lens_radius.value == Approx(0.25));
     CHECK((scene.defaults.width == 200 && scene.defaults.max_bounces == 3 && scene.defaults.spp == 8));
     CHECK(scene.defaults.filter.radius.x == 2);
-    CHECK_FALSE(load("Scale -1 1 1 LookAt 0 0 5 0 0 0 0 1 0 Camera \"perspective\" WorldBegin").camera.mirrored);
+    CHECK_FALSE(load_pbrt("Scale -1 1 1 LookAt 0 0 5 0 0 0 0 1 0 Camera \"perspective\" WorldBegin").camera.mirrored);
 }
 
 TEST_CASE("a pbrt crop window keeps its part of the view") {
-    const Scene scene = load(R"(Camera "orthographic"
+    const Scene scene = load_pbrt(R"(Camera "orthographic"
         Film "rgb" "integer xresolution" 200 "integer yresolution" 100 "float cropwindow" [0.5 1 0 0.5] WorldBegin)");
     CHECK((scene.defaults.width == 100 && scene.defaults.height == 50));
     CHECK(scene.camera.extent == Approx(1));
@@ -52,7 +48,7 @@ TEST_CASE("a pbrt crop window keeps its part of the view") {
 TEST_CASE("pbrt's state is scoped by blocks and imports, and names may be used early") {
     const Folder folder;
     folder.write("parts/moved.pbrt", "Translate 0 1 0 Shape \"sphere\"");
-    const Scene scene = load(R"(WorldBegin NamedMaterial "late"
+    const Scene scene = load_pbrt(R"(WorldBegin NamedMaterial "late"
         AttributeBegin Rotate 90 0 0 1 Translate 2 0 0 CoordinateSystem "c" ReverseOrientation
           Attribute "shape" "float radius" 3 Material "dielectric" Shape "sphere" AttributeEnd
         Import "parts/moved.pbrt" Include "Parts\Moved.pbrt" Shape "disk"
@@ -60,7 +56,7 @@ TEST_CASE("pbrt's state is scoped by blocks and imports, and names may be used e
         Transform [1 0 0 0 0 1 0 0 0 0 1 0 1 0 0 1]
         ObjectBegin "o" AreaLightSource "diffuse" Shape "sphere" ObjectEnd
         MakeNamedMaterial "late" "string type" "conductor" "rgb reflectance" [0.5 0.5 0.5] "float uroughness" 0.25)",
-                             folder);
+                                  folder);
     REQUIRE(scene.instances.size() == 5);
     check_near(origin_of(scene, 0), {0, 2, 0});
     CHECK(scene.instances[0].transform.linear().col(0).norm() == Approx(3));
@@ -103,12 +99,12 @@ TEST_CASE("pbrt's images are flipped, and decoded by their format") {
     std::string sky = "Pf\n32 32\n-1\n";
     for (int i = 0; i < 32 * 32; ++i) sky.append(std::bit_cast<std::array<char, 4>>(one).data(), 4);
     folder.write("sky.pfm", sky);
-    const Scene scene = load(R"(WorldBegin
+    const Scene scene = load_pbrt(R"(WorldBegin
         Texture "t" "float" "imagemap" "string filename" "t.ppm" "string encoding" "linear" "float vscale" 2 "float scale" 0.5
         Texture "t" "spectrum" "scale" "rgb tex" [1 0.5 0] "texture scale" "t"
         Material "diffuse" "texture reflectance" "t" Shape "sphere" "texture alpha" "t" "float zmin" 0
         LightSource "infinite" "string filename" "sky.pfm" "float illuminance" 3.1415927)",
-                             folder);
+                                  folder);
     const Material& material = material_of(scene, 0);
     CHECK(material.color.value == Rgb{0.5F, 0.25F, 0});
     CHECK(material.opacity.texture == material.color.texture);
@@ -155,9 +151,9 @@ TEST_CASE("what pbrt would render and we cannot is refused all at once") {
         LightSource "goniometric")";
     for (const char* part :
          {"s.pbrt:1: scattering medium", "s.pbrt:2: subsurface material", "s.pbrt:4: goniometric light"}) {
-        check_error([&] { load(text); }, part);
+        check_error([&] { load_pbrt(text); }, part);
     }
-    const Scene scene = load(text, {}, true);
+    const Scene scene = load_pbrt(text, {}, true);
     CHECK(scene.approximations.size() == 3);
     CHECK(scene.media[scene.instances[0].inside].absorption == Rgb{2, 4, 6});
 }

@@ -7,8 +7,6 @@ using namespace restir::scratch;
 
 namespace {
 
-using Triangles = std::vector<std::array<uint32_t, 3>>;
-
 const std::vector<Vec3> square_corners = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, -2}};
 
 std::string header(std::string_view format, std::string_view real, std::string_view list, size_t faces = 1) {

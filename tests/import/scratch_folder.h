@@ -10,6 +10,12 @@
 
 namespace restir::scratch {
 
+using Triangles = std::vector<std::array<uint32_t, 3>>;
+
+inline const Material& material_of(const Scene& scene, size_t instance) {
+    return scene.materials[scene.instances[instance].material];
+}
+
 class Folder {
 public:
     Folder() {

@@ -61,7 +61,11 @@ def sensor(kind="perspective", *, rfilter=None, film=(), **properties):
     # With a border, Mitsuba's edge pixels see the whole filter, as ours do.
     window = {"width": 32, "height": 24, "sample_border": True, **dict(film)}
     own_film = element("film", "hdrfilm", rfilter or element("rfilter", "box"), **window)
-    return element("sensor", kind, own_film, **{"to_world": aimed("1, 2.2, 4.5", "0, 0.8, 0"), **properties})
+    # 36 stratified samples are less noisy than 64 independent ones. Under a wider filter they would resolve the 0.1%
+    # by which the filter tables of Mitsuba's scalar variant are off.
+    pattern, count = ("independent", SPP) if rfilter else ("multijitter", 36)
+    sampler = element("sampler", pattern, sample_count=count)
+    return element("sensor", kind, own_film, sampler, **{"to_world": aimed("1, 2.2, 4.5", "0, 0.8, 0"), **properties})
 
 
 PAINTED = bsdf("diffuse", reflectance=bitmap())
@@ -317,7 +321,7 @@ def folder(tmp_path_factory, mi):
 
 def compare(mi, ours, theirs):
     loaded = mi.load_file(str(theirs))
-    reference = np.stack([np.array(mi.render(loaded, seed=seed, spp=SPP)) for seed in range(RUNS)])
+    reference = np.stack([np.array(mi.render(loaded, seed=seed)) for seed in range(RUNS)])
     return bias_test(render_stack(restir.load(ours), RUNS, spp=SPP), reference, alpha=ALPHA, tolerance=0.005)
 
 
