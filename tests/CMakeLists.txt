@@ -6,3 +6,5 @@ target_link_libraries(restir_tests PRIVATE restir_core doctest::doctest)
 target_compile_options(restir_tests PRIVATE -O1)
 target_precompile_headers(restir_tests PRIVATE <Eigen/Geometry> <nlohmann/json.hpp> <fmt/format.h> <filesystem>)
 restir_compile_by_folder(restir_tests)
+# Under clang, doctest would name its cases by their lines, which repeat within a folder.
+target_compile_definitions(restir_tests PRIVATE DOCTEST_COUNTER=__COUNTER__)

@@ -24,5 +24,6 @@ add_sanitized(restir_sanitized_tests address,undefined ${unit_sources}
 target_link_libraries(restir_sanitized_tests PRIVATE doctest::doctest)
 target_compile_options(restir_sanitized_tests PRIVATE -O0)
 restir_compile_by_folder(restir_sanitized_tests)
+target_compile_definitions(restir_sanitized_tests PRIVATE DOCTEST_COUNTER=__COUNTER__)
 list(FILTER unit_sources INCLUDE REGEX "/tests/(shading|lights|math|kit)/|/core/shading/")
 set_source_files_properties(${unit_sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
