@@ -26,4 +26,13 @@ template <class T>
 void fetch(const T&& temporary) = delete;
 #endif
 
+/// Tells a CPU that a record will soon be read. A GPU has other threads to run while it waits.
+template <class T>
+RESTIR_HD void prefetch([[maybe_unused]] const T* record) {
+#ifndef __CUDA_ARCH__
+    for (size_t offset = 0; offset < sizeof(T); offset += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(record) + offset);
+#endif
+}
+
 }  // namespace restir

@@ -76,6 +76,19 @@ struct ChildWeights {
     }
 };
 
+/// The tree of this many lights stays in a processor's cache.
+constexpr uint32_t cached_lights = 4096;
+
+RESTIR_HD void prefetch_children(const LightSet& lights, const LightNode& node) {
+    for (const uint32_t child : node.child) {
+        if ((child & LightNode::leaf_bit) == 0) {
+            prefetch(lights.nodes + child);
+        } else if (child != LightNode::nothing) {
+            prefetch(lights.records + (child & ~LightNode::leaf_bit));
+        }
+    }
+}
+
 /// Chooses among the finite lights, of which there must be some. `u.y` takes over from `u.x` once the choices so far
 /// have used up its bits.
 RESTIR_HD LightChoice choose_finite_light(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
@@ -89,6 +102,7 @@ RESTIR_HD LightChoice choose_finite_light(const LightSet& lights, LightSampler s
     float fresh_below = 0x1p-10F;
     for (uint32_t index = 0;;) {
         const LightNode& node = lights.nodes[index];
+        if (lights.finite_count > cached_lights) prefetch_children(lights, node);
         const ChildWeights children(fetch(node), sampler, receiver);
         const float total = children.total();
         if (!(total > 0)) return {};

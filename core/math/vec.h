@@ -21,6 +21,15 @@ RESTIR_HD float safe_sqrt(float x) { return sqrtf(max(x, 0.0F)); }
 RESTIR_HD float mix(float a, float b, float t) { return a + (b - a) * t; }
 RESTIR_HD bool is_finite(float x) { return (float_bits(x) & 0x7f800000U) != 0x7f800000U; }
 
+/// `first` + `rest`₀ · x + `rest`₁ · x² + …
+template <class... Rest>
+RESTIR_HD float polynomial([[maybe_unused]] float x, float first, Rest... rest) {
+    if constexpr (sizeof...(rest) == 0)
+        return first;
+    else
+        return first + x * polynomial(x, rest...);
+}
+
 struct Vec2 {
     RESTIR_IN_REGISTERS float x, y;
 };

@@ -6,13 +6,16 @@
 
 namespace restir {
 
-/// Winitzki's approximation, polished by a Newton step.
+/// The polynomials of Giles 2010, which are exact to float precision.
 RESTIR_HD float inverse_erf(float y) {
     y = clamp(y, -0.999999F, 0.999999F);
-    const float log_term = logf(1 - y * y);
-    const float middle = 2 / (pi * 0.147F) + 0.5F * log_term;
-    const float x = copysignf(safe_sqrt(sqrtf(middle * middle - log_term / 0.147F) - middle), y);
-    return x - (erff(x) - y) * (0.5F * sqrtf(pi)) * expf(x * x);
+    const float w = -logf((1 - y) * (1 + y));
+    if (w < 5) {
+        return y * polynomial(w - 2.5F, 1.50140941F, 0.246640727F, -0.00417768164F, -0.00125372503F, 0.00021858087F,
+                              -4.39150654e-06F, -3.5233877e-06F, 3.43273939e-07F, 2.81022636e-08F);
+    }
+    return y * polynomial(sqrtf(w) - 3, 2.83297682F, 1.00167406F, 0.00943887047F, -0.0076224613F, 0.00573950773F,
+                          -0.00367342844F, 0.00134934322F, 0.000100950558F, -0.000200214257F);
 }
 
 /// A normal of the unit Beckmann distribution that is visible from `w`. Along w's azimuth the slope x has the cdf

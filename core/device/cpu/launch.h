@@ -3,6 +3,7 @@
 
 #include "core/device/cpu/cpu_device.h"
 #include "core/device/cpu/embree_rays.h"
+#include "core/device/cpu/prefetch.h"
 #include "core/device/cuda/open.h"
 #include "core/device/launch.h"
 
@@ -23,10 +24,7 @@ void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
     for (uint32_t count = tile.count, round = 0; count > 0; ++round) {
         for (uint32_t i = 0; i < count; ++i) batch[i] = &alive[i]->ray();
         rays.closest(pass.scene, {batch, count}, hits, round == 0);
-        for (uint32_t i = 0; i < count; ++i) {
-            const SurfacePoint& point = hits[i].point;
-            if (point.exists()) __builtin_prefetch(pass.scene.instances[point.instance].triangles + point.primitive);
-        }
+        prefetch_surfaces(pass.scene, {hits, count});
         [[maybe_unused]] typename Pass::State* shadowed[Tile::capacity];
         uint32_t kept = 0, shadows = 0;
         for (uint32_t i = 0; i < count; ++i) {
