@@ -1,4 +1,4 @@
-// A copy of this in every pass would be a third of the kernels' build time.
+// The largest function of shading, which some thirty kernel sources would otherwise each compile.
 #include "core/device/define_pass.h"
 #include "core/shading/make_bsdf.h"
 

@@ -38,7 +38,7 @@ TEST_CASE("Mitsuba's defaults") {
     CHECK_FALSE(scene.camera.mirrored);
     CHECK(first_material(scene).back == BackFace::black);
     CHECK(first_material(scene).color.value == splat(0.5F));
-    CHECK(is_black(scene.materials[scene.instances[1].material].color.value));
+    CHECK(is_black(material_of(scene, 1).color.value));
     CHECK(scene.notes.empty());
 }
 

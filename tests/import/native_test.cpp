@@ -54,7 +54,7 @@ TEST_CASE("native materials name one another, and dielectrics are nested") {
         "materials": {"a": {"type": "mix", "first": "z", "second": {"color": "tiles"}, "amount": 0.25},
                       "z": {"type": "dielectric", "ior": 1.33, "absorption": [1, 2, 3], "priority": 2, "alpha": 0.1}},
         "objects": [{"type": "sphere", "material": "a"}, {"type": "sphere", "material": {"type": "dielectric", "nested": false}}]})");
-    const Material& mixed = scene.materials[scene.instances[0].material];
+    const Material& mixed = material_of(scene, 0);
     CHECK(mixed.amount.value.x == 0.25F);
     CHECK(scene.material_names[mixed.first] == "z");
     CHECK(scene.materials[mixed.first].roughness_scale == RoughnessScale::alpha);
