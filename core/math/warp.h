@@ -8,8 +8,8 @@ namespace restir {
 /// (cos, sin) of an angle within ±π/4, by Taylor series that are exact to float precision there.
 RESTIR_HD Vec2 small_angle(float angle) {
     const float s = angle * angle;
-    return {1 + s * (-1.0F / 2 + s * (1.0F / 24 + s * (-1.0F / 720 + s * (1.0F / 40320)))),
-            angle * (1 + s * (-1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880)))))};
+    return {polynomial(s, 1, -1.0F / 2, 1.0F / 24, -1.0F / 720, 1.0F / 40320),
+            angle * polynomial(s, 1, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880)};
 }
 
 /// A point of the unit disk, as a unit direction and a radius.
@@ -71,9 +71,8 @@ RESTIR_HD Vec2 on_circle(float turns) {
 RESTIR_HD float turns(float y, float x) {
     const float t = min(fabsf(x), fabsf(y)) / max(max(fabsf(x), fabsf(y)), 1e-30F);
     const float s = t * t;
-    const float low = 0.159154941F + s * (-0.0530512235F + s * (0.0318190259F + s * -0.022604093F));
-    const float high =
-        0.0169289199F + s * (-0.0119293719F + s * (0.00677802825F + s * (-0.00254727972F + s * 0.000451055343F)));
+    const float low = polynomial(s, 0.159154941F, -0.0530512235F, 0.0318190259F, -0.022604093F);
+    const float high = polynomial(s, 0.0169289199F, -0.0119293719F, 0.00677802825F, -0.00254727972F, 0.000451055343F);
     const float eighth = t * (low + square(square(s)) * high);
     const float quarter = fabsf(y) > fabsf(x) ? 0.25F - eighth : eighth;
     return fraction(copysignf(x < 0 ? 0.5F - quarter : quarter, y));

@@ -48,6 +48,9 @@ def unbiased() -> dict[str, Case]:
     return cases | {
         "offline": pt({"preset": "offline", "trees": 4}),
         "offline, one primary hit": pt({"preset": "offline", "trees": 3, "subpixel": False}),
+        "offline, cells, many sweeps": pt(
+            {"preset": "offline", "trees": 2, "rate": "cell", "spatial.sweeps": 16, "spatial.screening": 0.1, **DISK}
+        ),
         "subpixel, temporal": pt({"subpixel": True}),
         "three rounds, by sample": pt({"spatial.passes": 3, "shading": "sample", **DISK}),
         "by the winner's targets": pt({"normalization": "targets"}),

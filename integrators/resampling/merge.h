@@ -70,6 +70,7 @@ struct MergePass {
     const Guide *guides, *previous_guides;
     /// May be the step's current slots, unless the step reads reservoirs that it also changes.
     Slots<Sample> merged;
+    Rgb* differences;  ///< if not null, each slot adds those to its neighbours here: see sweep_pass.h
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
@@ -129,7 +130,7 @@ private:
             Rgb scale = splat(1);
             if (controls) {
                 const Guide& guide = (there.is_previous() ? previous_guides : guides)[step.pixel(there)];
-                scale = min(guides[step.pixel(here)].albedo / guide.albedo, splat(2)) * fading;
+                scale = guides[step.pixel(here)].scale_from(guide) * fading;
             }
             Shifted<Pick> incoming;
             ShiftValue outgoing;
@@ -142,6 +143,8 @@ private:
                 if (!own.empty()) outgoing = shifts.outgoing(shifts.own(), j, there);
                 merge.add_outgoing(confidence, outgoing, scale);
             }
+            if (differences != nullptr)
+                differences[here.slot()] += pair_difference(own, outgoing, other, incoming.value(), scale);
             if (discounts) discounted += confidence * min(agreement(other, incoming.value()), agreement(own, outgoing));
         }
         Reservoir<Pick> kept = merge.finish(shifts.own(), random.next());

@@ -24,7 +24,26 @@ struct PairWeights {
     RESTIR_HD float ratio(float theirs, float ours) const {
         return theirs > 0 ? 1 / (1 + (own / others) * (ours / theirs)) : 0;
     }
+
+    // These two add up to an estimate of the slot's integral, less `scale` times the neighbour's.
+
+    RESTIR_HD Rgb incoming_difference(const ReservoirHead& other, const ShiftValue& incoming, Rgb scale) const {
+        return (incoming.contribution * incoming.jacobian - scale * other.contribution) *
+               (ratio(other.target(), incoming.target()) * other.weight);
+    }
+
+    RESTIR_HD Rgb outgoing_difference(const ReservoirHead& head, const ShiftValue& outgoing, Rgb scale) const {
+        return (head.contribution - scale * outgoing.contribution * outgoing.jacobian) *
+               ((1 - ratio(outgoing.target(), head.target())) * head.weight);
+    }
 };
+
+/// That estimate under the pair's own balance heuristic, so that both ends of a pair agree on it.
+RESTIR_HD Rgb pair_difference(const ReservoirHead& own, const ShiftValue& outgoing, const ReservoirHead& other,
+                              const ShiftValue& incoming, Rgb scale) {
+    const PairWeights even{1, 1, false};
+    return even.incoming_difference(other, incoming, scale) + even.outgoing_difference(own, outgoing, scale);
+}
 
 /// Each neighbour is added in two halves, one for each shift between it and the slot. `scale` guesses the ratio of the
 /// slot's integral to the neighbour's, and serves the control variate only.
@@ -43,16 +62,13 @@ public:
         const float weight = weights_.ratio(other.target(), incoming.value().target()) * other.weight;
         selection_.offer(incoming.sample, incoming.contribution,
                          weights_.share(confidence) * weight * incoming.jacobian, other.trail, u);
-        const Rgb difference = (incoming.contribution * incoming.jacobian - scale * other.contribution) * weight;
-        controlled_ += (scale * estimate + difference) * confidence;
+        controlled_ += (scale * estimate + weights_.incoming_difference(other, incoming.value(), scale)) * confidence;
     }
 
     /// The slot's own sample, shifted there.
     RESTIR_HD void add_outgoing(float confidence, const ShiftValue& outgoing, Rgb scale) {
-        const float kept = 1 - weights_.ratio(outgoing.target(), own_.target());
-        own_weight_ += weights_.share(confidence) * kept;
-        controlled_ +=
-            (own_.contribution - scale * outgoing.contribution * outgoing.jacobian) * (kept * own_.weight * confidence);
+        own_weight_ += weights_.share(confidence) * (1 - weights_.ratio(outgoing.target(), own_.target()));
+        controlled_ += weights_.outgoing_difference(own_, outgoing, scale) * confidence;
     }
 
     RESTIR_HD Reservoir<Sample> finish(const Sample& own_sample, float u) {

@@ -3,6 +3,7 @@
 
 #include "integrators/resampling/merger.h"
 #include "integrators/resampling/reservoir_table.h"
+#include "integrators/resampling/sweeps.h"
 
 namespace restir {
 
@@ -16,7 +17,8 @@ public:
     Resampler(Settings& declared, bool reuses)
         : settings(declared, reuses ? ReuseSettings::Scope::pixels : ReuseSettings::Scope::own_samples),
           screen(settings),
-          merger_(settings) {}
+          merger_(settings),
+          sweeps_(settings) {}
 
     const ReuseSettings settings;
     ScreenBuffers screen;
@@ -55,7 +57,8 @@ public:
 
     void reuse_neighbors(Device& device, const FrameState& frame, const Domain& domain) {
         for (int round = rounds_done_; round < settings.spatial_passes && settings.neighbors.boosted_count > 0; ++round)
-            reuse(device, "spatial", frame, domain, ReuseKind::spatial, 2 + round);
+            reuse(device, "spatial", frame, domain, ReuseKind::spatial, first_round + round);
+        sweeps_.run(device, screen, current_.estimates, history_.estimates);
         if (screen.leaders().rate != Leaders::Rate::pixel && settings.shade.gaps == Gaps::resample)
             reuse(device, "gaps", frame, domain, ReuseKind::gaps, 1);
     }
@@ -118,10 +121,12 @@ public:
                 {"reservoir_bytes", current_.reservoirs.bytes() + history_.reservoirs.bytes()},
                 {"estimate_bytes", current_.estimates.bytes() + history_.estimates.bytes()},
                 {"screen_bytes", screen.bytes()},
-                {"shift_bytes", merger_.bytes()}};
+                {"shift_bytes", merger_.bytes() + sweeps_.bytes()}};
     }
 
 private:
+    static constexpr int first_round = 2;  ///< among the numbers of a frame's steps
+
     void reuse(Device& device, const char* name, const FrameState& frame, const Domain& domain, ReuseKind kind,
                uint32_t number) {
         const NeighborLists lists = screen.choose_neighbors(device, name, frame, kind, step_purpose(number),
@@ -130,7 +135,9 @@ private:
 
         // Only a spatial step reads what it replaces. History has been spent by then, and takes the result.
         const bool in_place = kind != ReuseKind::spatial;
+        Rgb* differences = nullptr;
         if (!in_place) {
+            differences = sweeps_.add_round(device, int(number) - first_round, lists, current_.estimates);
             history_.ensure(device, current_.reservoirs.size());
             if (settings.rate != Leaders::Rate::pixel) {
                 device.copy(history_.reservoirs.data(), current_.reservoirs.data(), current_.reservoirs.bytes());
@@ -138,11 +145,12 @@ private:
             }
         }
         merger_.run(device, name, frame, screen, step, screen.grid(kind), number,
-                    (in_place ? current_ : history_).slots());
+                    (in_place ? current_ : history_).slots(), differences);
         if (!in_place) std::swap(current_, history_);
     }
 
     Merger<Domain> merger_;
+    Sweeps sweeps_;
     SlotBuffers<Sample> current_, history_;
     int rounds_done_ = 0;
 };

@@ -9,6 +9,7 @@ ReuseSettings::ReuseSettings(Settings& settings, Scope scope) : per_pixel_(scope
         declare_temporal(settings);
         declare_weights(settings);
         declare_spatial(settings);
+        if (per_pixel_) declare_sweeps(settings);
         for (const char* name : {"temporal.cap", "temporal.search", "temporal.dual_motion", "temporal.jitter",
                                  "temporal.permutation", "temporal.boiling"}) {
             settings.needs(name, temporal, "'temporal.enabled' (the 'realtime' preset)");
@@ -182,6 +183,19 @@ void ReuseSettings::declare_spatial(Settings& settings) {
     merge.discount =
         settings.flag("spatial.discount", false,
                       "Under `pairwise`, a neighbour adds less confidence where the two targets disagree (biased).");
+}
+
+void ReuseSettings::declare_sweeps(Settings& settings) {
+    sweeps = settings.integer("spatial.sweeps", 0, 0, 256,
+                              "After the last round, improve the control variate this many times over the pairs of all "
+                              "rounds at once. It takes no ray.");
+    screening = settings.number("spatial.screening", 0.5, 0.001, 1000,
+                                "… in which a pixel's own estimate has this weight, and a pair has 1. Raise it where "
+                                "paths are easy to find.");
+    const bool applies = merge.shading == Shading::control_variate && !temporal && spatial_passes > 0;
+    settings.needs("spatial.sweeps", applies, "spatial passes, 'shading' = 'control_variate' and no temporal reuse");
+    if (!applies) sweeps = 0;
+    settings.needs("spatial.screening", sweeps > 0, "'spatial.sweeps'");
 }
 
 void ReuseSettings::check_neighbor_choice(const Settings& settings) const {

@@ -23,6 +23,8 @@ struct ReuseSettings {
     bool temporal = false, spatiotemporal = false;
     Schedule temporal_schedule = Schedule::kernel, spatial_schedule = Schedule::kernel;
     int spatial_passes = 0;
+    int sweeps = 0;
+    float screening = 0;
     bool initial_visibility = true;
     float boiling = 0;
     int filter_radius = 0;
@@ -36,6 +38,7 @@ private:
     void declare_weights(Settings& settings);
     void declare_temporal(Settings& settings);
     void declare_spatial(Settings& settings);
+    void declare_sweeps(Settings& settings);
     void declare_schedules(Settings& settings);
     void declare_rate(Settings& settings);
     void check_neighbor_choice(const Settings& settings) const;

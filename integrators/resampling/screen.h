@@ -21,6 +21,9 @@ struct alignas(16) Guide {
     float depth;
     Rgb albedo;  ///< a rough one, and positive; written with the first candidates
     int32_t material;
+
+    /// A guess at the ratio of this pixel's integral to the other's.
+    RESTIR_HD Rgb scale_from(const Guide& other) const { return min(albedo / other.albedo, splat(2)); }
 };
 
 /// A primary hit as the previous frame's camera saw it, where it then was.

@@ -65,6 +65,7 @@ Json offline_path_reuse() {
             {"spatial.passes", 4},
             {"spatial.neighbors", 3},
             {"spatial.radius", 3},
+            {"spatial.sweeps", 4},
             {"similarity.normal", 45}};
 }
 

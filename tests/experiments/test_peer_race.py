@@ -25,3 +25,15 @@ def test_it_picks_the_best_configuration_and_finds_the_time_to_equal_error():
 def test_each_renderer_is_scored_against_its_own_converged_image():
     _, theirs, ours = race({"peer": noisy(0.1, 0.01)}, {"ours": noisy(0.4, 0.01, level=2)}, seconds=0.5)
     assert theirs.seconds / ours["ours"].seconds_to(theirs.relmse) == pytest.approx(1, rel=0.03)
+
+
+def test_rare_bright_samples_call_for_more_runs_and_show_in_the_doubt():
+    def sparkling(spp, seed):
+        image, seconds = noisy(0.01, 0.01)(spp, seed)
+        image[seed % 48, seed % 64] += 30 * (seed % 8 == 0)
+        return image, seconds
+
+    _, steady, _ = race({"peer": noisy(0.01, 0.01)}, {"ours": noisy(0.01, 0.01)}, seconds=0.5)
+    _, theirs, ours = race({"peer": sparkling}, {"ours": noisy(0.01, 0.01)}, seconds=0.5)
+    assert (steady.runs, theirs.runs, ours["ours"].runs) == (16, 64, 64)
+    assert steady.doubt < 0.01 < 0.1 < theirs.doubt

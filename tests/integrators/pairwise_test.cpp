@@ -32,6 +32,25 @@ Reservoir<float> draw(int domain, float confidence, RandomStream& random) {
 
 }  // namespace
 
+TEST_CASE("a pair's difference is unbiased, and its two ends agree on it") {
+    constexpr int count = 400'000;
+    RandomStream random({4, 5}, 6);
+    double green = 0;
+    float disagreement = 0;
+    for (int i = 0; i < count; ++i) {
+        const Reservoir<float> one = draw(0, 2, random);
+        const Reservoir<float> two = draw(1, 7, random);
+        const ShiftValue there = shift(one.sample, 0, 1).value();
+        const ShiftValue back = two.empty() ? ShiftValue{} : shift(two.sample, 1, 0).value();
+        green += pair_difference(one, there, two, back, splat(0.25F)).y;
+        const Rgb sum =
+            pair_difference(one, there, two, back, splat(1)) + pair_difference(two, back, one, there, splat(1));
+        disagreement = max(disagreement, max_component(abs(sum)));
+    }
+    CHECK(green / count == doctest::Approx(1 - 0.25 * 1.6).epsilon(0.003));
+    CHECK(disagreement < 1e-4F);
+}
+
 TEST_CASE("pairwise merges are unbiased, with empty reservoirs, Jacobians and unequal confidences") {
     constexpr int count = 400'000;
     for (const Shading shading : {Shading::sample, Shading::vector, Shading::control_variate}) {

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import restir
+from restir.testing import render_stack
 from validation.path_room import path_room
 from validation.path_settings import SMALL_GRID, shifts
 
@@ -131,6 +132,25 @@ def test_offline_variance_falls_with_the_frames():
     assert np.polyfit(np.log(counts), np.log(variances), 1)[0] <= -0.9
 
 
+def test_sweeps_lower_the_noise_that_reuse_adds_in_corners():
+    lamp = {"type": "point", "position": [0, 1, -1]}
+    walls = {"type": "box", "size": 4, "flipped": True}
+    scene = restir.load({"camera": {"position": [0, 0, 1.9], "fov": 80}, "objects": [walls], "lights": [lamp]})
+
+    def variance(settings):
+        return render_stack(scene, 8, integrator="restir_pt", settings=settings, spp=1, size=(48, 36)).var(0).mean()
+
+    assert variance({}) < 0.8 * variance({"spatial.sweeps": 0})
+
+
+def test_sweeps_under_heavy_screening_undo_the_reuse():
+    offline = {"preset": "offline", "trees": 2}
+    screened, unreused = (
+        stepped(offline | settings, 2).image for settings in ({"spatial.screening": 1000}, {"spatial.passes": 0})
+    )
+    assert np.abs(screened - unreused).sum() < 0.03 * np.abs(stepped(offline, 2).image - unreused).sum()
+
+
 def test_offline_edges_are_as_smooth_as_the_path_tracers():
     disk = {"type": "disk", "position": [0, 0, -3], "material": {"color": 0.8}}
     scene = restir.load(
@@ -166,6 +186,7 @@ def test_validation_forgets_the_light_of_a_lamp_that_went_out(room):
         ({"normalization": "stochastic"}, "'spatial.choice' = 'disk'"),
         ({"spatial.radius": 100}, "at most 60 pixels"),
         ({"mutations": 1, "subpixel": True}, "stored primary hit"),
+        ({"spatial.sweeps": 2}, "no temporal reuse"),
         ({"sms.trials": 4}, "'caustics' = 'sms'"),
     ],
 )

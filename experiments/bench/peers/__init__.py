@@ -49,11 +49,13 @@ class Table:
         best, theirs, scores = race(peers, own, 0.4 if self.device == "cpu" else 0.05)
         gains = {key: theirs.seconds / score.seconds_to(theirs.relmse) for key, score in scores.items()}
         self.gains.append(gains)
-        print(f"{name}: {best}: {theirs.spp} spp, {theirs.seconds * 1e3:.0f} ms, relmse {theirs.relmse:.3g}")
+        spent = f"{theirs.runs} runs of {theirs.spp} spp, {theirs.seconds * 1e3:.0f} ms"
+        print(f"{name}: {best}: {spent}, relmse {theirs.relmse:.3g}")
         for key, score in scores.items():
             spent = f"{score.spp} frames, {score.seconds * 1e3:.1f} ms, relmse {score.relmse:.3g}"
             brightness = score.converged.mean() / theirs.converged.mean()
-            sooner = f"{gains[key]:.2f}x sooner ({theirs.cost_by_mape() / score.cost_by_mape():.2f}x by mape)"
+            doubt, by_mape = math.hypot(theirs.doubt, score.doubt), theirs.cost_by_mape() / score.cost_by_mape()
+            sooner = f"{gains[key]:.2f}x ± {doubt:.0%} sooner ({by_mape:.2f}x by mape)"
             print(f"  {key}: {spent}, mean {brightness:.3f} of theirs: {sooner}", flush=True)
         if folder := os.environ.get("RESTIR_BENCH_IMAGES"):
             pair = np.hstack([theirs.converged, next(iter(scores.values())).converged])

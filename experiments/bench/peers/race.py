@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,8 @@ type Image = NDArray[np.float32]
 # From samples a pixel and a seed to an image, and the seconds that it took without loading or compiling.
 type Render = Callable[[int, int], tuple[Image, float]]
 
-RUNS, PILOT_RUNS = 16, 4
+RUNS, MOST_RUNS, PILOT_RUNS = 16, 64, 4
+WANTED_DOUBT = 0.1
 PILOT_SEED = 1000
 
 
@@ -24,6 +25,9 @@ class Score:
     seconds: float
     relmse: float
     mape: float
+    runs: int
+    doubt: float
+    """The standard error of `relmse`, as a share of it."""
     converged: Image
 
     def seconds_to(self, relmse: float) -> float:
@@ -42,7 +46,9 @@ def score(spp: int, runs: list[tuple[Image, float]]) -> Score:
     errors = [restir.metrics(image, ((total - image) / others).astype(np.float32)) for image in images]
     relmse, mape = (statistics.fmean(error[name] for error in errors) for name in ("relmse", "mape"))
     seconds = statistics.median(seconds for _, seconds in runs)
-    return Score(spp, seconds, relmse * others / len(runs), mape, (total / len(runs)).astype(np.float32))
+    doubt = statistics.stdev(error["relmse"] for error in errors) / math.sqrt(len(runs)) / relmse if relmse else 0
+    converged = (total / len(runs)).astype(np.float32)
+    return Score(spp, seconds, relmse * others / len(runs), mape, len(runs), doubt, converged)
 
 
 def pilot(render: Render, spp: int) -> Score:
@@ -62,9 +68,13 @@ def ours(renderer: restir.Renderer) -> Render:
     return render
 
 
-def interleaved(renders: Mapping[str, Render], counts: Mapping[str, int], seeds: range) -> dict[str, Score]:
-    runs = [{name: render(counts[name], seed) for name, render in renders.items()} for seed in seeds]
-    return {name: score(counts[name], [run[name] for run in runs]) for name in renders}
+def interleaved(renders: Mapping[str, Render], counts: Mapping[str, int], seeds: range) -> Iterator[dict[str, Score]]:
+    """The scores so far, after every `RUNS` seeds."""
+    runs = []
+    for seed in seeds:
+        runs.append({name: render(counts[name], seed) for name, render in renders.items()})
+        if len(runs) % RUNS == 0:
+            yield {name: score(counts[name], [run[name] for run in runs]) for name in renders}
 
 
 def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float) -> tuple[str, Score, dict[str, Score]]:
@@ -83,10 +93,14 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
         most[name] = 8 * frames
         counts[name] = nearest_power(2, min(frames * pilot(render, frames).relmse / goal.relmse, most[name]))
     renders = {best: peers[best], **own}
-    scores = interleaved(renders, counts, range(RUNS))
+    stages = interleaved(renders, counts, range(MOST_RUNS))
+    scores = next(stages)
     # A pilot can meet or miss a very bright sample. If that left one of ours far from the peer's error, all run again.
     wanted = {name: min(counts[name] * scores[name].relmse / scores[best].relmse, most[name]) for name in own}
     nearer = {name: nearest_power(2, count) for name, count in wanted.items()}
     if any(max(nearer[name] / counts[name], counts[name] / nearer[name]) > 2 for name in own):
-        scores = interleaved(renders, counts | nearer, range(RUNS, 2 * RUNS))
+        stages = interleaved(renders, counts | nearer, range(RUNS, RUNS + MOST_RUNS))
+        scores = next(stages)
+    while any(one.doubt > WANTED_DOUBT and one.runs < MOST_RUNS for one in scores.values()):
+        scores = next(stages)
     return best, scores.pop(best), scores
