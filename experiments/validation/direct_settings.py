@@ -83,7 +83,7 @@ UNBIASED: dict[str, Case] = {
     "shading by sample": di({"shading": "sample"}),
     "shading by vector": di({"shading": "vector"}),
     "shading by control variate": di({"shading": "control_variate", "spatial.neighbors": 2}),
-    "sweeps": di({"preset": "offline", "shading": "control_variate", "spatial.passes": 2, "spatial.sweeps": 3}),
+    "no sweeps": di({"spatial.sweeps": 0}),
     "targets": di({"normalization": "targets"}),
     "targets, without visibility": di({"normalization": "targets", **BLIND}),
     "pairwise, without visibility": di(BLIND),

@@ -151,7 +151,7 @@ struct CandidatePass {
         LobeStorage lobes;
         const Vertex vertex = primary_vertex(scene, hit, lobes);
         const SurfaceProxy surface(vertex);
-        guides[pixel].albedo = surface.albedo;
+        surface.for_guide.write(guides[pixel]);
 
         const bool leads = leaders.leader_of(pixel) == pixel;
         const bool resamples = vertex.bsdf.has_smooth_part && (leads || gaps == Gaps::resample);

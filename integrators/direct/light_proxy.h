@@ -96,7 +96,7 @@ struct SurfaceProxy {
     float cos_viewer;
     float all_sides;  ///< 1 if light from below counts too
     float diffuse = 0, glossy = 0, alpha2 = 1;
-    Rgb albedo{};
+    GuideLobes for_guide;
     bool is_rough = true;  ///< no lobe that carries much of the light is narrow
 
     RESTIR_HD explicit SurfaceProxy(const Vertex& vertex)
@@ -113,7 +113,7 @@ struct SurfaceProxy {
             if (lobe.is_delta()) continue;
             is_rough &= lobe.is_diffuse() || lobe.facets.alpha.x * lobe.facets.alpha.y > 0.04F * lobe.probability;
             const bool has_peak = !lobe.is_diffuse() && lobe.only_reflects();
-            albedo += rough_albedo(lobe, cos_viewer);
+            for_guide.add(lobe, cos_viewer);
             diffuse += lobe.probability;
             if (has_peak && lobe.probability > strongest) {
                 strongest = lobe.probability;
@@ -122,7 +122,6 @@ struct SurfaceProxy {
         }
         diffuse -= 0.98F * strongest;
         glossy = strongest * alpha2 / (4 * max(cos_viewer, 0.5F * sqrtf(alpha2)));
-        albedo = max(albedo, splat(least_albedo));
     }
 
     /// Roughly π · f · cos · L · dω for one lane, up to a factor that all lanes share.

@@ -173,8 +173,14 @@ std::unique_ptr<Integrator> make_restir_di(Settings& settings) {
         preset.update({{"schedule", "queue"}, {"spatial.choice", "auto"}});
         return preset;
     };
-    settings.presets({{"offline", paired({{"spatial.neighbors", 5}, {"similarity.normal", 25}})},
-                      {"realtime", paired({{"temporal.enabled", true}, {"spatial.neighbors", 3}})},
+    settings.presets({{"offline", paired({{"spatial.neighbors", 5},
+                                          {"spatial.sweeps", 3},
+                                          {"spatial.screening", 0.3},
+                                          {"similarity.normal", 25}})},
+                      {"realtime", paired({{"temporal.enabled", true},
+                                           {"spatial.neighbors", 3},
+                                           {"spatial.sweeps", 2},
+                                           {"spatial.screening", 0.15}})},
                       {"bitterli2020", paper}},
                      "`offline` renders independent frames, and `realtime` reuses the previous one. `bitterli2020` is "
                      "that paper's unbiased form.");

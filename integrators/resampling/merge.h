@@ -2,6 +2,7 @@
 #pragma once
 
 #include "integrators/resampling/shift_table.h"
+#include "integrators/resampling/sweep_pass.h"
 #include "integrators/resampling/winner.h"
 
 namespace restir {
@@ -70,7 +71,7 @@ struct MergePass {
     const Guide *guides, *previous_guides;
     /// May be the step's current slots, unless the step reads reservoirs that it also changes.
     Slots<Sample> merged;
-    Rgb* differences;  ///< if not null, each slot adds those to its neighbours here: see sweep_pass.h
+    SweepRow* rows;  ///< null unless sweeps follow
 
     template <class Rays>
     RESTIR_HD void operator()(uint32_t item, Rays& rays) const {
@@ -143,8 +144,8 @@ private:
                 if (!own.empty()) outgoing = shifts.outgoing(shifts.own(), j, there);
                 merge.add_outgoing(confidence, outgoing, scale);
             }
-            if (differences != nullptr)
-                differences[here.slot()] += pair_difference(own, outgoing, other, incoming.value(), scale);
+            if (rows != nullptr)
+                rows[here.slot()].sum += pair_difference(own, outgoing, other, incoming.value(), scale);
             if (discounts) discounted += confidence * min(agreement(other, incoming.value()), agreement(own, outgoing));
         }
         Reservoir<Pick> kept = merge.finish(shifts.own(), random.next());

@@ -34,10 +34,10 @@ public:
     explicit Merger(const ReuseSettings& settings)
         : temporal_(settings.temporal_schedule), spatial_(settings.spatial_schedule) {}
 
-    /// Merges the items of `grid` into `merged`. `differences` is as in MergePass.
+    /// Merges the items of `grid` into `merged`. `rows` is as in MergePass.
     void run(Device& device, const char* name, const FrameState& frame, const ScreenBuffers& screen,
              const ReuseStep<Domain>& step, Grid grid, uint32_t number, Slots<Sample> merged,
-             Rgb* differences = nullptr) {
+             SweepRow* rows = nullptr) {
         using Clock = std::chrono::steady_clock;
         const bool temporal = step.crosses_frames();
         ScheduleChoice& choice = temporal ? temporal_ : spatial_;
@@ -50,7 +50,7 @@ public:
         const auto merge = [&]<Merge Kind>() {
             launch(device, name, grid,
                    MergePass<Domain, Kind>{table, frame.seed, step_purpose(number) + 1, screen.screen().guides,
-                                           screen.previous_screen().guides, merged, differences});
+                                           screen.previous_screen().guides, merged, rows});
         };
         if (step.settings.repairs_winner()) {
             merge.template operator()<Merge::winner>();

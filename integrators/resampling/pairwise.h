@@ -41,8 +41,8 @@ struct PairWeights {
 /// That estimate under the pair's own balance heuristic, so that both ends of a pair agree on it.
 RESTIR_HD Rgb pair_difference(const ReservoirHead& own, const ShiftValue& outgoing, const ReservoirHead& other,
                               const ShiftValue& incoming, Rgb scale) {
-    const PairWeights even{1, 1, false};
-    return even.incoming_difference(other, incoming, scale) + even.outgoing_difference(own, outgoing, scale);
+    const PairWeights alone{own.confidence.value(), other.confidence.value(), false};
+    return alone.incoming_difference(other, incoming, scale) + alone.outgoing_difference(own, outgoing, scale);
 }
 
 /// Each neighbour is added in two halves, one for each shift between it and the slot. `scale` guesses the ratio of the

@@ -135,9 +135,10 @@ private:
 
         // Only a spatial step reads what it replaces. History has been spent by then, and takes the result.
         const bool in_place = kind != ReuseKind::spatial;
-        Rgb* differences = nullptr;
+        SweepRow* rows = nullptr;
         if (!in_place) {
-            differences = sweeps_.add_round(device, int(number) - first_round, lists, current_.estimates);
+            rows =
+                sweeps_.add_round(device, frame, int(number) - first_round, lists, slots().heads(), slots().estimates);
             history_.ensure(device, current_.reservoirs.size());
             if (settings.rate != Leaders::Rate::pixel) {
                 device.copy(history_.reservoirs.data(), current_.reservoirs.data(), current_.reservoirs.bytes());
@@ -145,7 +146,7 @@ private:
             }
         }
         merger_.run(device, name, frame, screen, step, screen.grid(kind), number,
-                    (in_place ? current_ : history_).slots(), differences);
+                    (in_place ? current_ : history_).slots(), rows);
         if (!in_place) std::swap(current_, history_);
     }
 

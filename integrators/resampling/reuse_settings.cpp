@@ -7,9 +7,14 @@ namespace restir {
 ReuseSettings::ReuseSettings(Settings& settings, Scope scope) : per_pixel_(scope != Scope::layers) {
     if (scope != Scope::own_samples) {
         declare_temporal(settings);
-        declare_weights(settings);
         declare_spatial(settings);
         if (per_pixel_) declare_sweeps(settings);
+        declare_weights(settings);
+        const bool sweepable = merge.shading == Shading::control_variate && spatial_passes > 0 && !spatiotemporal;
+        if (!sweepable) sweeps = 0;
+        settings.needs("spatial.sweeps", sweepable,
+                       "'shading' = 'control_variate', and spatial passes that are not 'spatiotemporal'");
+        settings.needs("spatial.screening", sweeps > 0, "'spatial.sweeps'");
         for (const char* name : {"temporal.cap", "temporal.search", "temporal.dual_motion", "temporal.jitter",
                                  "temporal.permutation", "temporal.boiling"}) {
             settings.needs(name, temporal, "'temporal.enabled' (the 'realtime' preset)");
@@ -69,11 +74,11 @@ void ReuseSettings::declare_weights(Settings& settings) {
         "What a pixel shows: its kept sample, all samples of its last merge, or its neighbours' estimates plus the "
         "difference to them, which can be negative. The last two need `target_visibility` and one of the last three "
         "normalizations, and the last needs `pairwise`. `auto` is the best that is allowed, but `control_variate` only "
-        "with temporal reuse.");
-    merge.shading = shading > 0            ? Shading(shading - 1)
-                    : !sees_all            ? Shading::sample
-                    : temporal && controls ? Shading::control_variate
-                                           : Shading::vector;
+        "with temporal reuse or `spatial.sweeps`.");
+    merge.shading = shading > 0                            ? Shading(shading - 1)
+                    : !sees_all                            ? Shading::sample
+                    : (temporal || sweeps > 0) && controls ? Shading::control_variate
+                                                           : Shading::vector;
     if (merge.shading != Shading::sample && !sees_all)
         settings.refuse("shading",
                         "it needs 'target_visibility', and 'normalization' = 'pairwise', 'balance' or 'stochastic'");
@@ -189,13 +194,10 @@ void ReuseSettings::declare_sweeps(Settings& settings) {
     sweeps = settings.integer("spatial.sweeps", 0, 0, 256,
                               "After the last round, improve the control variate this many times over the pairs of all "
                               "rounds at once. It takes no ray.");
-    screening = settings.number("spatial.screening", 0.5, 0.001, 1000,
-                                "… in which a pixel's own estimate has this weight, and a pair has 1. Raise it where "
-                                "paths are easy to find.");
-    const bool applies = merge.shading == Shading::control_variate && !temporal && spatial_passes > 0;
-    settings.needs("spatial.sweeps", applies, "spatial passes, 'shading' = 'control_variate' and no temporal reuse");
-    if (!applies) sweeps = 0;
-    settings.needs("spatial.screening", sweeps > 0, "'spatial.sweeps'");
+    screening = settings.number(
+        "spatial.screening", 0.5, 0.001, 1000,
+        "… in which a pixel's own estimate has this weight for each frame in it, and a pair has 1. Raise it where "
+        "paths are easy to find.");
 }
 
 void ReuseSettings::check_neighbor_choice(const Settings& settings) const {

@@ -19,8 +19,12 @@ struct alignas(16) PrimaryHit {
 struct alignas(16) Guide {
     Vec3 normal;
     float depth;
-    Rgb albedo;  ///< a rough one, and positive; written with the first candidates
-    int32_t material;
+    Rgb albedo;  ///< a rough one, and positive; written with the first candidates, by GuideLobes
+    int32_t material : 24;
+    uint32_t gloss_steps : 8;
+
+    /// From 0 to 1: how much of the BSDF lies in narrow lobes that are not deltas.
+    RESTIR_HD float gloss() const { return float(gloss_steps) / 255; }
 
     /// A guess at the ratio of this pixel's integral to the other's.
     RESTIR_HD Rgb scale_from(const Guide& other) const { return min(albedo / other.albedo, splat(2)); }
@@ -80,11 +84,23 @@ private:
     RESTIR_HD uint32_t columns() const { return uint32_t(rate == Rate::pixel ? width : (width + 1) / 2); }
 };
 
-constexpr float least_albedo = 0.02F;
+/// Sums what a guide keeps of a BSDF.
+struct GuideLobes {
+    Rgb albedo{};
+    float gloss = 0;
 
-RESTIR_HD Rgb rough_albedo(const Lobe& lobe, float cos_viewer) {
-    return !lobe.is_diffuse() && lobe.only_reflects() ? facet_color(lobe, cos_viewer) : lobe.color;
-}
+    RESTIR_HD void add(const Lobe& lobe, float cos_viewer) {
+        albedo += !lobe.is_diffuse() && lobe.only_reflects() ? facet_color(lobe, cos_viewer) : lobe.color;
+        if (!lobe.is_diffuse() && !lobe.is_delta())
+            gloss += lobe.probability * saturate(1 - lobe.facets.alpha.x - lobe.facets.alpha.y);
+    }
+
+    RESTIR_HD void write(Guide& guide) const {
+        constexpr float least_albedo = 0.02F;
+        guide.albedo = max(albedo, splat(least_albedo));
+        guide.gloss_steps = uint32_t(saturate(gloss) * 255);
+    }
+};
 
 RESTIR_HD Vertex primary_vertex(const SceneView& scene, const PrimaryHit& hit, LobeStorage& lobes) {
     return make_vertex(scene, hit.point, surface_at(scene, hit.point), hit.toward_viewer, hit.media, lobes);
@@ -196,9 +212,9 @@ struct GuidePass {
         LobeStorage lobes;
         const Vertex vertex = primary_vertex(scene, hit, lobes);
         guides.write(scene, pixel, hit.point, vertex.surface, hit.toward_viewer);
-        Rgb albedo{};
-        for (int i = 0; i < vertex.bsdf.count; ++i) albedo += rough_albedo(lobes.lobes[i], vertex.bsdf.wo.z);
-        guides.screen.guides[pixel].albedo = max(albedo, splat(least_albedo));
+        GuideLobes sum;
+        for (int i = 0; i < vertex.bsdf.count; ++i) sum.add(lobes.lobes[i], vertex.bsdf.wo.z);
+        sum.write(guides.screen.guides[pixel]);
     }
 };
 

@@ -7,6 +7,7 @@
 RESTIR_DEFINE_PASS(restir::PrimaryPass)
 RESTIR_DEFINE_PASS(restir::GuidePass)
 RESTIR_DEFINE_PASS(restir::NeighborPass)
+RESTIR_DEFINE_PASS(restir::SweepStartPass)
 RESTIR_DEFINE_PASS(restir::SweepPass)
 RESTIR_DEFINE_PASS(restir::DuplicatePass)
 RESTIR_DEFINE_PASS(restir::FilterPass)

@@ -10,17 +10,18 @@ public:
     explicit Sweeps(const ReuseSettings& settings) : settings_(settings) {}
 
     /// Before each round's merge. Returns where that is to add its differences: null if there will be no sweeps.
-    Rgb* add_round(Device& device, int round, const NeighborLists& lists, const Buffer<Rgb>& estimates);
+    SweepRow* add_round(Device& device, const FrameState& frame, int round, const NeighborLists& lists, Heads heads,
+                        const Rgb* estimates);
     /// After the last round. `spare` must already agree with `estimates` in the pixels that are no leaders.
-    void run(Device& device, const ScreenBuffers& screen, Buffer<Rgb>& estimates, Buffer<Rgb>& spare);
+    void run(Device& device, const ScreenBuffers& screen, Buffer<Rgb>& estimates, Buffer<Rgb>& spare) const;
 
-    size_t bytes() const { return places_.bytes() + differences_.bytes() + unreused_.bytes(); }
+    size_t bytes() const { return places_.bytes() + rows_.bytes(); }
 
 private:
     const ReuseSettings& settings_;
     NeighborLists pairs_{};
     Buffer<Place> places_;
-    Buffer<Rgb> differences_, unreused_;
+    Buffer<SweepRow> rows_;
 };
 
 }  // namespace restir

@@ -186,7 +186,7 @@ def test_validation_forgets_the_light_of_a_lamp_that_went_out(room):
         ({"normalization": "stochastic"}, "'spatial.choice' = 'disk'"),
         ({"spatial.radius": 100}, "at most 60 pixels"),
         ({"mutations": 1, "subpixel": True}, "stored primary hit"),
-        ({"spatial.sweeps": 2}, "no temporal reuse"),
+        ({"spatial.sweeps": 7, "shading": "vector"}, "'shading' = 'control_variate'"),
         ({"sms.trials": 4}, "'caustics' = 'sms'"),
     ],
 )
