@@ -11,9 +11,9 @@ ReuseSettings::ReuseSettings(Settings& settings, Scope scope) : per_pixel_(scope
         if (per_pixel_) declare_sweeps(settings);
         declare_weights(settings);
         const bool sweepable = merge.shading == Shading::control_variate && spatial_passes > 0 && !spatiotemporal;
-        if (!sweepable) sweeps = 0;
-        settings.needs("spatial.sweeps", sweepable,
+        settings.needs("spatial.sweeps", sweepable || sweeps == 0,
                        "'shading' = 'control_variate', and spatial passes that are not 'spatiotemporal'");
+        if (!sweepable) sweeps = 0;
         settings.needs("spatial.screening", sweeps > 0, "'spatial.sweeps'");
         for (const char* name : {"temporal.cap", "temporal.search", "temporal.dual_motion", "temporal.jitter",
                                  "temporal.permutation", "temporal.boiling"}) {
@@ -196,7 +196,7 @@ void ReuseSettings::declare_sweeps(Settings& settings) {
                               "rounds at once. It takes no ray.");
     screening = settings.number(
         "spatial.screening", 0.5, 0.001, 1000,
-        "… in which a pixel's own estimate has this weight for each frame in it, and a pair has 1. Raise it where "
+        "… in which a pair has the weight 1, and a pixel's own estimate this times its confidence. Raise it where "
         "paths are easy to find.");
 }
 

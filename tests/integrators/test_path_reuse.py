@@ -132,23 +132,20 @@ def test_offline_variance_falls_with_the_frames():
     assert np.polyfit(np.log(counts), np.log(variances), 1)[0] <= -0.9
 
 
-def test_sweeps_lower_the_noise_that_reuse_adds_in_corners():
+def matte_room(settings):
     lamp = {"type": "point", "position": [0, 1, -1]}
     walls = {"type": "box", "size": 4, "flipped": True}
     scene = restir.load({"camera": {"position": [0, 0, 1.9], "fov": 80}, "objects": [walls], "lights": [lamp]})
+    return render_stack(scene, 4, integrator="restir_pt", settings=settings, spp=1, size=(48, 36))
 
-    def variance(settings):
-        return render_stack(scene, 8, integrator="restir_pt", settings=settings, spp=1, size=(48, 36)).var(0).mean()
 
-    assert variance({}) < 0.8 * variance({"spatial.sweeps": 0})
+def test_sweeps_lower_the_noise_that_reuse_adds_in_corners():
+    assert matte_room({}).var(axis=0).mean() < 0.8 * matte_room({"spatial.sweeps": 0}).var(axis=0).mean()
 
 
 def test_sweeps_under_heavy_screening_undo_the_reuse():
-    offline = {"preset": "offline", "trees": 2}
-    screened, unreused = (
-        stepped(offline | settings, 2).image for settings in ({"spatial.screening": 1000}, {"spatial.passes": 0})
-    )
-    assert np.abs(screened - unreused).sum() < 0.03 * np.abs(stepped(offline, 2).image - unreused).sum()
+    usual, screened, unreused = map(matte_room, ({}, {"spatial.screening": 1000}, {"spatial.passes": 0}))
+    assert np.abs(screened - unreused).sum() < 0.03 * np.abs(usual - unreused).sum()
 
 
 def test_offline_edges_are_as_smooth_as_the_path_tracers():

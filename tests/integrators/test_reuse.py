@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import restir
+from restir.testing import render_stack
 from validation.direct_settings import ROOM
 
 
@@ -149,3 +150,22 @@ def test_bad_settings_are_refused(room, settings, message):
 @pytest.mark.parametrize(("settings", "choice"), [({}, "reciprocal"), ({"rate": "checkerboard"}, "disk")])
 def test_neighbours_come_in_pairs_unless_a_setting_rules_that_out(settings, choice):
     np.testing.assert_array_equal(stepped(settings).image, stepped(settings | {"spatial.choice": choice}).image)
+
+
+@pytest.mark.parametrize(
+    ("material", "most"), [({"color": 0.5}, 0.7), ({"type": "conductor", "roughness": 0.15}, 1.05)], ids=str
+)
+def test_sweeps_calm_a_matte_floor_and_spare_highlights(material, most):
+    floor = {"type": "rectangle", "size": 40, "facing": [0, 1, 0], "material": material}
+    lamps = [
+        {"type": "sphere", "radius": 0.2, "position": [x - 3, 1.5, -4], "emission": np.roll([300, 20, 20], x).tolist()}
+        for x in range(7)
+    ]
+    camera = {"position": [0, 2, 4], "target": [0, 0, 0], "fov": 30}
+    scene = restir.load({"camera": camera, "objects": [floor, *lamps], "lights": []})
+    swept, plain = (
+        render_stack(scene, 16, integrator="restir_di", settings=settings, spp=1, size=(48, 36), filter="center")
+        for settings in ({}, {"spatial.sweeps": 0})
+    )
+    scale = plain.mean(axis=0) ** 2 + 0.01
+    assert (swept.var(axis=0) / scale).mean() < most * (plain.var(axis=0) / scale).mean()
