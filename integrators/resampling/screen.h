@@ -145,7 +145,8 @@ struct GuideWriter {
             return;
         }
         const InstanceView& instance = scene.instances[point.instance];
-        const float side = copysignf(1.0F, dot(surface.normal, toward_viewer));
+        // As the BSDF turns it: where it faces away from the viewer, a surface is lit quite differently.
+        const float side = copysignf(1.0F, dot(surface.shading_normal, toward_viewer));
         screen.guides[pixel] = {surface.shading_normal * side, scene.camera.project(surface.position).depth, splat(1),
                                 instance.material};
         if (reprojections == nullptr) return;
