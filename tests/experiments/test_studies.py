@@ -115,7 +115,7 @@ def test_a_profile_needs_no_reference(study, tmp_path):
         study | {"methods": methods, "protocol": {"type": "profile", "history": 2}}, tmp_path / "a"
     )
     first, same, other = results.rows
-    assert first["reuse_seconds"] == pytest.approx(first["passes"]["temporal"] + first["passes"]["spatial"])
+    assert first["reuse_seconds"] == pytest.approx(sum(first["passes"][n] for n in ("temporal", "spatial", "sweeps")))
     assert same["l1_difference"] == 0 and other["l1_difference"] > 0.01 and other["reuse_seconds"] == 0
     assert not (tmp_path / "cache").exists() and "L1" in (tmp_path / "a/report.html").read_text()
     assert restir.load_results(tmp_path / "a").rows == results.rows
