@@ -2,7 +2,7 @@
 #include <chrono>
 #include <iostream>
 
-#include "core/device/cpu/embree_rays.h"
+#include "core/device/cpu/cpu_rays.h"
 #include "core/error.h"
 #include "core/import/import.h"
 #include "core/render/timeline.h"
@@ -21,7 +21,7 @@ Json measure(const std::string& file) {
     timeline.move_to(0);
     const SceneView& scene = timeline.now();
     const Ray ray = scene.camera.ray_through({0.5F, 0.5F}, {});
-    const Hit hit = EmbreeRays().closest(scene, ray);
+    const Hit hit = CpuRays().closest(scene, ray);
     if (!hit.point.exists() || scene.lights.finite_count == 0)
         throw InputError("{}: the camera must face a surface, and there must be lights", file);
     LobeStorage lobes;

@@ -9,8 +9,9 @@ namespace restir::kit {
 class Staged {
 public:
     explicit Staged(const std::string& json) : Staged(scene_from_json(Json::parse(json), {"test"})) {}
-    explicit Staged(Scene scene)
-        : stage(make_stage(std::make_shared<const Scene>(std::move(scene)), "cpu", 1)), timeline_(stage, {8, 8}) {}
+    explicit Staged(Scene scene, std::shared_ptr<Device> host = open_device("cpu", 1))
+        : stage(std::make_shared<Stage>(std::make_shared<const Scene>(std::move(scene)), std::move(host))),
+          timeline_(stage, {8, 8}) {}
 
     const SceneView& at(double time) {
         timeline_.move_to(time);

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/device/cpu/embree_rays.h"
+#include "core/device/cpu/cpu_rays.h"
 #include "integrators/direct/grid_layout.h"
 #include "integrators/direct/light_proxy.h"
 #include "tests/kit/chi_square.h"
@@ -62,7 +62,7 @@ TEST_CASE("points on a light follow their solid-angle density") {
             return is_black(light.radiance) ? std::nullopt : std::optional(light.direction);
         };
         const auto density = [&](Vec3 direction) {
-            const Hit hit = EmbreeRays().closest(scene, {from, 0, direction, far_away});
+            const Hit hit = CpuRays().closest(scene, {from, 0, direction, far_away});
             return hit.point.exists() ? connect(scene, light_at(scene, hit.point), from).solid_angle_pdf : 0;
         };
         CHECK(kit::sphere_p(sample, density) > kit::significance);

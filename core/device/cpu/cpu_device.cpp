@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "core/device/cpu/embree_geometry.h"
+#include "core/device/cpu/short_list.h"
 #include "core/device/cpu/staging.h"
 #include "core/device/host_threads.h"
 
@@ -106,7 +107,10 @@ size_t CpuDevice::room_bytes() const {
     return room;
 }
 
-std::unique_ptr<Geometry> CpuDevice::build(GeometryInput input) { return build_embree_geometry(std::move(input)); }
+std::unique_ptr<Geometry> CpuDevice::build(GeometryInput input) {
+    if (suits_short_list(input)) return build_short_list(std::move(input));
+    return build_embree_geometry(std::move(input));
+}
 
 void CpuDevice::for_each_tile(const char* pass, Grid grid, const std::function<uint64_t(const Tile&)>& work) {
     const auto start = std::chrono::steady_clock::now();

@@ -29,8 +29,7 @@ void fill(RTCRay8& packet, int* valid, std::span<const Ray* const> rays, RayMask
 
 }  // namespace
 
-void EmbreeRays::closest(const SceneView& scene, std::span<const Ray* const> rays, Hit* hits, bool coherent) {
-    count += rays.size();
+void embree_closest(const SceneView& scene, std::span<const Ray* const> rays, Hit* hits, bool coherent) {
     EmbreeContext context(scene);
     RTCIntersectArguments arguments;
     rtcInitIntersectArguments(&arguments);
@@ -49,15 +48,14 @@ void EmbreeRays::closest(const SceneView& scene, std::span<const Ray* const> ray
             std::ranges::fill(found.instID[0], RTC_INVALID_GEOMETRY_ID);
             rtcIntersect8(valid, embree_scene(tree), &query, &arguments);
             for (size_t i = 0; i < some.size(); ++i) {
-                record(hits[first + i], tree, found.instID[0][i], found.geomID[i], found.primID[i],
-                       {found.u[i], found.v[i]}, query.ray.tfar[i]);
+                record_embree_hit(hits[first + i], tree, found.instID[0][i], found.geomID[i], found.primID[i],
+                                  {found.u[i], found.v[i]}, query.ray.tfar[i]);
             }
         }
     }
 }
 
-void EmbreeRays::occluded(const SceneView& scene, std::span<const Ray* const> rays, bool* blocked) {
-    count += rays.size();
+void embree_occluded(const SceneView& scene, std::span<const Ray* const> rays, bool* blocked) {
     EmbreeContext context(scene);
     RTCOccludedArguments arguments;
     rtcInitOccludedArguments(&arguments);

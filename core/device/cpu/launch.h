@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/device/cpu/cpu_device.h"
-#include "core/device/cpu/embree_rays.h"
+#include "core/device/cpu/cpu_rays.h"
 #include "core/device/cpu/prefetch.h"
 #include "core/device/cuda/open.h"
 #include "core/device/launch.h"
@@ -12,7 +12,7 @@ namespace restir {
 /// Takes all walks of a tile forward together. Rays then go in packets, tracing and shading each keep their code and
 /// their branch history, and the triangles that were hit reach the cache before they are needed.
 template <WalkPass Pass>
-void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
+void run_walks(const Pass& pass, const Tile& tile, CpuRays& rays) {
     typename Pass::State states[Tile::capacity];
     typename Pass::State* alive[Tile::capacity];
     const Ray* batch[Tile::capacity];
@@ -54,7 +54,7 @@ void run_walks(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
 }
 
 template <ShadowListPass Pass>
-void run_shadows(const Pass& pass, const Tile& tile, EmbreeRays& rays) {
+void run_shadows(const Pass& pass, const Tile& tile, CpuRays& rays) {
     const Ray* batch[Tile::capacity];
     uint32_t indices[Tile::capacity];
     uint32_t count = 0;
@@ -75,7 +75,7 @@ void launch(Device& device, const char* name, Grid grid, const Pass& pass) {
         if (!device.is_host()) return launch_on_cuda(device, name, grid, pass);
     }
     static_cast<CpuDevice&>(device).for_each_tile(name, grid, [&pass](const Tile& tile) {
-        EmbreeRays rays;
+        CpuRays rays;
         if constexpr (WalkPass<Pass>) {
             run_walks(pass, tile, rays);
         } else if constexpr (ShadowListPass<Pass>) {
