@@ -133,6 +133,24 @@ private:
         state.compression = 1;
     }
 
+    RESTIR_HD Tally& tally_of(uint32_t pixel, int gate) const {
+        return tallies[size_t(gate) * size_t(scene.camera.width * scene.camera.height) + pixel];
+    }
+
+    /// Whether a path of this length is worth its shadow ray. While that is traced, a CPU fetches the path's bins.
+    RESTIR_HD bool may_record(uint32_t pixel, float length) const {
+        bool passes = !options.shortcuts.gate_first;
+        gates.each(length, [&](int gate, float /*response*/) {
+            passes = true;
+            if (tallies != nullptr) {
+                prefetch(&tally_of(pixel, gate));
+            } else {
+                prefetch(film.sums + (size_t(pixel) * film.bins + size_t(gate)) * 3);
+            }
+        });
+        return passes;
+    }
+
     /// Adds a path to each gate that it passes. The shortest ones are never resampled.
     RESTIR_HD_CALL void record(uint32_t pixel, Rgb exposure, Path path) const {
         const bool shortest = path.name.bounces() <= 1;
@@ -144,7 +162,7 @@ private:
                 if (uint32_t(gate) < film.bins) film.add(pixel, uint32_t(gate), value * exposure);
                 return;
             }
-            Tally& tally = tallies[size_t(gate) * size_t(scene.camera.width * scene.camera.height) + pixel];
+            Tally& tally = tally_of(pixel, gate);
             tally.sum += abs(value);
             const float u = RandomStream(seed.key(pixel), hash(path.name.bits, uint32_t(gate))).next();
             if (u * luminance(tally.sum) < luminance(abs(value))) tally.chosen = path.name;
@@ -222,7 +240,7 @@ private:
         if (!state.source.exists() || (shared && state.walk > 0)) return;
         const Vec3 toward_source = state.source.surface.position - vertex.surface.position;
         const float whole = flight.length_through(state.source, flight.index_toward(vertex.bsdf, toward_source));
-        if (options.shortcuts.gate_first && !gates.pass(whole)) return;
+        if (!may_record(state.pixel, whole)) return;
         float weight = shared ? float(options.walks) : 1;
         const Lighting lighting(scene, state.source, vertex);
         if (is_black(lighting.value())) return;
@@ -249,7 +267,7 @@ private:
         const Vec3 origin = event.light.hittable ? event.light.end : scene.lights.records[choice.light].position;
         const float whole =
             flight.length + flight.index_toward(vertex.bsdf, event.light.direction) * length(origin - flight.from);
-        if (!options.shortcuts.gate_first || gates.pass(whole))
+        if (may_record(state.pixel, whole))
             cast_shadow(state, vertex.shadow_segment(scene, event.light), event.value(), whole, rays);
     }
 
