@@ -37,3 +37,9 @@ def test_rare_bright_samples_call_for_more_runs_and_show_in_the_doubt():
     _, theirs, ours = race({"peer": sparkling}, {"ours": noisy(0.01, 0.01)}, seconds=0.5)
     assert (steady.runs, theirs.runs, ours["ours"].runs) == (16, 64, 64)
     assert steady.doubt < 0.01 < 0.1 < theirs.doubt
+
+
+def test_a_renderer_that_seems_far_cleaner_still_gets_a_quarter_of_the_time():
+    _, theirs, ours = race({"peer": noisy(1, 0.01)}, {"ours": noisy(0.01, 0.01)}, seconds=0.5)
+    assert ours["ours"].seconds == pytest.approx(theirs.seconds / 4)
+    assert theirs.seconds / ours["ours"].seconds_to(theirs.relmse) == pytest.approx(100, rel=0.1)

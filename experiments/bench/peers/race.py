@@ -87,17 +87,18 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
     best = min(pilots, key=lambda name: pilots[name].cost_by_mape())
     goal = pilot(peers[best], spp)
 
-    counts, most = {best: spp}, {}
-    for name, render in own.items():
-        frames = nearest_power(2, goal.seconds / 4 / render(1, PILOT_SEED)[1])
-        most[name] = 8 * frames
-        counts[name] = nearest_power(2, min(frames * pilot(render, frames).relmse / goal.relmse, most[name]))
+    # Ours get from a quarter to twice the peer's time. With less, they would miss the rare bright samples that it meets.
+    least = {name: nearest_power(2, goal.seconds / 4 / render(1, PILOT_SEED)[1]) for name, render in own.items()}
+
+    def frames_for(name: str, found: Score, relmse: float) -> int:
+        return nearest_power(2, min(found.spp * found.relmse / relmse, 8 * least[name]), least[name])
+
+    counts = {best: spp} | {name: frames_for(name, pilot(own[name], least[name]), goal.relmse) for name in own}
     renders = {best: peers[best], **own}
     stages = interleaved(renders, counts, range(MOST_RUNS))
     scores = next(stages)
     # A pilot can meet or miss a very bright sample. If that left one of ours far from the peer's error, all run again.
-    wanted = {name: min(counts[name] * scores[name].relmse / scores[best].relmse, most[name]) for name in own}
-    nearer = {name: nearest_power(2, count) for name, count in wanted.items()}
+    nearer = {name: frames_for(name, scores[name], scores[best].relmse) for name in own}
     if any(max(nearer[name] / counts[name], counts[name] / nearer[name]) > 2 for name in own):
         stages = interleaved(renders, counts | nearer, range(RUNS, RUNS + MOST_RUNS))
         scores = next(stages)
