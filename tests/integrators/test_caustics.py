@@ -39,6 +39,16 @@ def test_the_mean_does_not_depend_on_the_solver(settings, mesh):
     assert result.passed, result
 
 
+def test_bsdf_rays_bring_the_roots_that_sms_seldom_finds():
+    scene, reference = ball(False)
+    hasty = SMS | {"manifold.iterations": 4}
+    whole, capped = (
+        bias_test(render_stack(scene, 32, spp=96, settings=settings, **SMALL), reference, alpha=0.001, tolerance=0.03)
+        for settings in (hasty, hasty | {"sms.trials": 128})
+    )
+    assert (whole.verdict, capped.verdict) == ("pass", "fail")
+
+
 @pytest.mark.parametrize("mesh", [False, True])
 def test_the_manifold_shift_keeps_the_light_while_it_moves(mesh):
     scene, reference = ball(mesh)

@@ -169,3 +169,19 @@ def test_sweeps_calm_a_matte_floor_and_spare_highlights(material, most):
     )
     scale = plain.mean(axis=0) ** 2 + 0.01
     assert (swept.var(axis=0) / scale).mean() < most * (plain.var(axis=0) / scale).mean()
+
+
+def test_no_reuse_spans_the_line_where_a_shading_normal_turns_over():
+    def floor(normal):
+        corners = [[-9, 0, 9], [9, 0, 9], [9, 0, -9], [-9, 0, -9]]
+        mesh = {"type": "mesh", "positions": corners, "normals": [normal] * 4, "faces": [[0, 1, 2, 3]]}
+        camera = {"position": [0, 2, 2], "target": [0, 0, 0], "fov": 10}
+        lamp = {"type": "point", "position": [0, 3, 0]}
+        scene = restir.load({"camera": camera, "objects": [mesh], "lights": [lamp]})
+        settings = {"preset": "offline", "spatial.choice": "disk", "spatial.radius": 3, "spatial.neighbors": 8}
+        return stepped(settings, 1, scene=scene, size=(64, 16), filter="center").aov("confidence").mean(axis=1)
+
+    # This normal faces the camera in the lower half of the image, and away from it in the upper.
+    kept = floor([0, 1, -1]) / floor([0, 1, 0])
+    assert kept[7:9].max() < 0.8
+    np.testing.assert_array_equal(kept[[2, 3, 12, 13]], 1)
