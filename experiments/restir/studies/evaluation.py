@@ -24,7 +24,7 @@ BUDGET_TOLERANCE = 0.1
 FEWEST_REFERENCE_SPP = 64
 # A step of the reference's growth aims a little past its goal, and no further than a noisy estimate can be trusted.
 GROWTH_MARGIN, MOST_GROWTH = 1.15, 8
-REUSE_PASSES = ("temporal", "spatial", "sweeps", "gaps", "bins")
+REUSE_PASSES = ("temporal", "spatial", "sweeps", "gaps", "bins", "manifold_shift")
 
 
 class Evaluation:
