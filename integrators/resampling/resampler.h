@@ -26,6 +26,7 @@ public:
     Slots<Sample> begin_frame(Device& device, const FrameState& frame) {
         screen.begin_frame(device, frame);
         merger_.next_frame();
+        sweeps_.next_frame();
         if (settings.temporal) std::swap(current_, history_);
         current_.ensure(device, frame.pixel_count());
         return slots();
@@ -57,7 +58,7 @@ public:
 
     void reuse_neighbors(Device& device, const FrameState& frame, const Domain& domain) {
         for (int round = rounds_done_; round < settings.spatial_passes && settings.neighbors.boosted_count > 0; ++round)
-            reuse(device, "spatial", frame, domain, ReuseKind::spatial, first_round + round);
+            reuse(device, "spatial", frame, domain, ReuseKind::spatial, 2 + round);
         sweeps_.run(device, screen, current_.estimates, history_.estimates);
         if (screen.leaders().rate != Leaders::Rate::pixel && settings.shade.gaps == Gaps::resample)
             reuse(device, "gaps", frame, domain, ReuseKind::gaps, 1);
@@ -125,8 +126,7 @@ public:
     }
 
 private:
-    static constexpr int first_round = 2;  ///< among the numbers of a frame's steps
-
+    /// Each step of a frame has a `number` of its own, which names its random numbers.
     void reuse(Device& device, const char* name, const FrameState& frame, const Domain& domain, ReuseKind kind,
                uint32_t number) {
         const NeighborLists lists = screen.choose_neighbors(device, name, frame, kind, step_purpose(number),
@@ -137,8 +137,7 @@ private:
         const bool in_place = kind != ReuseKind::spatial;
         SweepRow* rows = nullptr;
         if (!in_place) {
-            rows =
-                sweeps_.add_round(device, frame, int(number) - first_round, lists, slots().heads(), slots().estimates);
+            rows = sweeps_.add_round(device, frame, lists, slots().heads(), slots().estimates);
             history_.ensure(device, current_.reservoirs.size());
             if (settings.rate != Leaders::Rate::pixel) {
                 device.copy(history_.reservoirs.data(), current_.reservoirs.data(), current_.reservoirs.bytes());

@@ -4,11 +4,11 @@
 
 namespace restir {
 
-SweepRow* Sweeps::add_round(Device& device, const FrameState& frame, int round, const NeighborLists& lists, Heads heads,
+SweepRow* Sweeps::add_round(Device& device, const FrameState& frame, const NeighborLists& lists, Heads heads,
                             const Rgb* estimates) {
     if (settings_.sweeps == 0) return nullptr;
     const size_t entries = size_t(lists.items) * size_t(lists.most);
-    if (round == 0) {
+    if (pairs_.most == 0) {
         places_.reserve(device, entries * size_t(settings_.spatial_passes));
         pairs_ = {places_.data(), lists.items, 0};
         rows_.reserve(device, frame.pixel_count());

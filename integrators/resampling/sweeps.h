@@ -9,8 +9,9 @@ class Sweeps {
 public:
     explicit Sweeps(const ReuseSettings& settings) : settings_(settings) {}
 
+    void next_frame() { pairs_ = {}; }
     /// Before each round's merge. Returns where that is to add its differences: null if there will be no sweeps.
-    SweepRow* add_round(Device& device, const FrameState& frame, int round, const NeighborLists& lists, Heads heads,
+    SweepRow* add_round(Device& device, const FrameState& frame, const NeighborLists& lists, Heads heads,
                         const Rgb* estimates);
     /// After the last round. `spare` must already agree with `estimates` in the pixels that are no leaders.
     void run(Device& device, const ScreenBuffers& screen, Buffer<Rgb>& estimates, Buffer<Rgb>& spare) const;
