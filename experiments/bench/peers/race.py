@@ -87,7 +87,7 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
     best = min(pilots, key=lambda name: pilots[name].cost_by_mape())
     goal = pilot(peers[best], spp)
 
-    # Ours get from a quarter to twice the peer's time. With less, they would miss the rare bright samples that it meets.
+    # Ours get from a quarter to twice the peer's time. With less, they would miss rare samples that it meets.
     least = {name: nearest_power(2, goal.seconds / 4 / render(1, PILOT_SEED)[1]) for name, render in own.items()}
 
     def frames_for(name: str, found: Score, relmse: float) -> int:
