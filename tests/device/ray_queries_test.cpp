@@ -158,3 +158,17 @@ TEST_CASE("an empty scene, and one triangle") {
     CHECK(WideRays().closest(staged_on<WideHost>(one).at(0), ray).t == doctest::Approx(1));
     CHECK(CpuRays().closest(listed(one).at(0), ray).t == doctest::Approx(1));
 }
+
+TEST_CASE("a short list does not take a speck for its whole plane") {
+    for (const double scale : {3e-7, 1e-7, 3e-8, 0.0}) {
+        const Json speck = {
+            {"type", "box"}, {"scale", scale}, {"position", {0.3, 0.2, -1}}, {"rotation", {20, 30, 40}}};
+        kit::Staged staged = listed({{"camera", {{"position", {0, 0, 0}}}}, {"objects", {speck}}});
+        const SceneView& view = staged.at(0);
+        RandomStream random({7, 7}, 7);
+        int hits = 0;
+        for (int i = 0; i < 2000; ++i)
+            hits += CpuRays().occluded(view, {staged.local({}), 0, sample_cap(random.pair(), 2), far_away}) ? 1 : 0;
+        CHECK(hits == 0);
+    }
+}

@@ -66,10 +66,12 @@ public:
         const Edge u(q, r), v(r, p), w(p, q);
         const Flags left = u.is_left() | v.is_left() | w.is_left();
         const Flags right = u.is_right() | v.is_right() | w.is_right();
+        // The edges of a far speck are all rounding, and no box has kept the ray away from it.
+        const Flags astride = stdx::min(p.x * q.x, p.x * r.x) <= 0;
         const Points normal = permuted(block.normal);
         const Floats height = normal[0] * a[0] + normal[1] * a[1] + normal[2] * a[2];
         const Floats speed = normal[0] * direction_.x + normal[1] * direction_.y + normal[2] * direction_.z;
-        return {left ^ right, height / speed, u.area(), v.area(), w.area()};
+        return {(left ^ right) & astride, height / speed, u.area(), v.area(), w.area()};
     }
 
 private:
