@@ -325,7 +325,13 @@ def compare(mi, ours, theirs):
     return bias_test(render_stack(restir.load(ours), RUNS, spp=SPP), reference, alpha=ALPHA, tolerance=0.005)
 
 
-@pytest.mark.parametrize("name", CASES)
+def marks(name):
+    """All but the first case of a plugin are slow."""
+    first = next(other for other in CASES if other.split("-")[0] == name.split("-")[0])
+    return () if name == first else pytest.mark.slow
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=marks(name)) for name in CASES])
 def test_agrees_with_mitsuba(mi, folder, name):
     file = folder / f"{name}.xml"
     file.write_text(CASES[name])

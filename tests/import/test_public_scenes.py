@@ -24,7 +24,9 @@ def block_means(image):
     return np.array([[block.mean() for block in np.array_split(row, 4, axis=1)] for row in rows])
 
 
-@pytest.mark.parametrize("name", PATHS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.slow if PATHS[name] > 1e7 else ()) for name in PATHS]
+)
 def test_agrees_with_pbrt(public_scenes, name):
     """pbrt is spectral, so the tolerance is wide: 4% on the mean, and 10% of (a block + 5% of the mean)."""
     reference = np.load(public_scenes / name / "pbrt-reference.npy")
