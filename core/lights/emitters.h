@@ -184,7 +184,8 @@ RESTIR_HD LightConnection connect_point(const LightRecord& light, Vec2 uv, Vec3 
 RESTIR_HD LightPoint sample_light_point(const SceneView& scene, int32_t index, Vec3 from, Vec2 u) {
     const LightRecord& light = scene.lights.records[index];
     switch (light.type) {
-        case LightType::triangle: return {index, sample_triangle(u)};
+        [[likely]] case LightType::triangle:
+            return {index, sample_triangle(u)};
         case LightType::shape: return {index, sample_shape(scene, scene.instances[light.owner], from, u)};
         case LightType::sky: return {index, sample_sky(scene.lights.skies[light.owner], u)};
         default: return {index, u};
@@ -195,12 +196,11 @@ RESTIR_HD LightConnection connect(const SceneView& scene, LightPoint point, Vec3
     const LightRecord& light = scene.lights.records[point.light];
     LightConnection connection;
     switch (light.type) {
-        case LightType::triangle: {
+        [[likely]] case LightType::triangle: {
             const TriangleEdges edges{light.position, light.first, light.second};
-            const Vec3 across = cross(edges.first, edges.second);
             connection = connect_surface(
-                light, edges.at(point.uv), across * (0.5F * light.range),
-                [&](Vec3 normal) { return 2 * edges.epsilon(normal, length(across)); }, from);
+                light, edges.at(point.uv), light.area_normal(), [&](Vec3 /*normal*/) { return fabsf(light.range); },
+                from);
             break;
         }
         case LightType::shape: connection = connect_shape(scene, light, point.uv, from); break;
@@ -208,7 +208,7 @@ RESTIR_HD LightConnection connect(const SceneView& scene, LightPoint point, Vec3
         case LightType::distant: return {-light.first, light.strength, 1, 1, {}, false, false};
         case LightType::sky: return connect_sky(scene, light, point.uv);
     }
-    if (light.textured && connection.solid_angle > 0) {
+    if (light.textured && connection.solid_angle > 0) [[unlikely]] {
         const auto primitive = uint32_t(point.light - scene.instances[light.owner].first_light);
         connection.radiance *= emission_pattern(scene, {light.owner, primitive, point.uv});
     }

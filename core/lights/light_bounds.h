@@ -29,7 +29,7 @@ RESTIR_HD LightBounds bound_light(const SceneView& scene, const LightRecord& lig
         const Vec3 corners[3] = {light.position, light.position + light.first, light.position + light.second};
         for (const Vec3 corner : corners) bounds.box.add(corner);
         for (const Vec3 corner : corners) bounds.radius = max(bounds.radius, length(corner - bounds.box.center()));
-        area_normal = cross(light.first, light.second) * (0.5F * light.range);
+        area_normal = light.area_normal();
         area = length(area_normal);
     } else {
         const InstanceView& instance = scene.instances[light.owner];

@@ -28,7 +28,8 @@ struct SurfaceLightPass {
             light.position = edges.corner;
             light.first = edges.first;
             light.second = edges.second;
-            light.range = copysignf(1.0F, dot(front, cross(edges.first, edges.second)));
+            const Vec3 across = cross(edges.first, edges.second);
+            light.range = copysignf(2 * edges.epsilon(front, max(length(across), 1e-30F)), dot(front, across));
         } else {
             light.type = LightType::shape;
             light.position = scene.placement(instance).to_world.origin;

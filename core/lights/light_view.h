@@ -17,9 +17,14 @@ struct alignas(16) LightRecord {
     Vec3 first;     ///< a triangle's first edge, or the direction in which the light travels
     int32_t owner;  ///< the instance, or the index of the sky
     Vec3 second;    ///< a triangle's second edge; a point light's (cos inner, cos outer, size)
-    float range;    ///< of a point light. Of a triangle, the sign that turns first × second to the front.
+    /// Of a point light. Of a triangle, how far short of it a ray must end, with the sign that turns first × second to
+    /// the front.
+    float range;
     Rgb strength;
     float brightness;  ///< mean luminance of `strength`, texture included; positive if it emits at all
+
+    /// A triangle's front normal, times its area.
+    RESTIR_HD Vec3 area_normal() const { return cross(first, second) * copysignf(0.5F, range); }
 };
 
 struct SkyView {

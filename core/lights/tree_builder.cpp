@@ -43,10 +43,10 @@ std::vector<Item> make_items(std::span<const LightRecord> lights) {
         const LightRecord& light = lights[i];
         Item& item = items[i] = {{light.position, light.position}, {}, light.brightness, i};
         if (light.type == LightType::triangle) {
-            const Vec3 across = cross(light.first, light.second) * light.range;
+            const Vec3 across = light.area_normal();
             item.box.add(light.position + light.first);
             item.box.add(light.position + light.second);
-            item.weight *= length(across) / 8;
+            item.weight *= length(across) / 4;
             if (!light.two_sided) item.normal = normalize_or(across, {});
         } else if (light.type == LightType::point && light.second.y > 0) {
             item.normal = light.first;

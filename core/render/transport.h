@@ -112,7 +112,8 @@ struct Vertex {
     RESTIR_HD Vec3 lit_position() const { return surface.position + bsdf.side * surface.epsilon; }
 
     RESTIR_HD MediumStack media_toward(const SceneView& scene, Vec3 direction) const {
-        if (dot(direction, bsdf.side) > 0) return media;
+        if (dot(direction, bsdf.side) > 0) [[likely]]
+            return media;
         const InstanceView& instance = scene.instances[point.instance];
         return media.across(scene.media, instance.inside, instance.outside, dot(direction, surface.normal) < 0);
     }
@@ -149,7 +150,8 @@ RESTIR_HD bool is_culled(const InstanceView& instance, const Surface& surface, V
 /// decides belongs to the path, its bounce and the crossing.
 RESTIR_HD bool passes_through(const SceneView& scene, const SurfacePoint& point, const Segment& segment, SampleKey key,
                               int bounce) {
-    if (!scene.instances[point.instance].see_through) return false;
+    if (!scene.instances[point.instance].see_through) [[likely]]
+        return false;
 
     return RandomStream(key, hash(uint32_t(segment.crossings) + 1, uint32_t(bounce))).next() <
            transparency_at(scene, point, segment.media);

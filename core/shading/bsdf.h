@@ -44,6 +44,8 @@ struct Bsdf {
     RESTIR_HD BsdfValue evaluate(Vec3 direction) const {
         const Vec3 wi = frame.to_local(direction);
         const float height = dot(direction, side);
+        if (is_lambert()) [[likely]]
+            return height > 0 ? evaluate_lambert(lobes[0].color, wi.z) : BsdfValue{};
         BsdfValue sum;
         for (int i = 0; i < count; ++i) {
             if (lobes[i].is_delta()) continue;
@@ -72,7 +74,7 @@ struct Bsdf {
 
     RESTIR_HD BsdfSample sample(Vec2 u, float u_lobe) const {
         if (count == 0) return {};
-        if (is_lambert()) {
+        if (is_lambert()) [[likely]] {
             // The most common surface by far, whose weight is known without evaluating it.
             const Vec3 wi = sample_cosine_hemisphere(u);
             const Vec3 direction = frame.to_world(wi);

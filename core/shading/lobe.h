@@ -144,6 +144,11 @@ RESTIR_HD_CALL Vec3 sample_burley_coat(const Lobe& lobe, Vec3 wo, Vec2 u) {
     return reflect(wo, {across.x, across.y, sqrtf(1 - sin2)});
 }
 
+RESTIR_HD BsdfValue evaluate_lambert(Rgb color, float cosine) {
+    const float pdf = max(cosine, 0.0F) * inv_pi;
+    return {color * pdf, pdf};
+}
+
 /// The lobe must not be a delta. Its density leaves out `probability`.
 RESTIR_HD BsdfValue evaluate_lobe(const Lobe& lobe, Vec3 wo, Vec3 wi) {
     if (lobe.type == LobeType::glass) return evaluate_glass(lobe, wo, wi);
@@ -158,7 +163,7 @@ RESTIR_HD BsdfValue evaluate_lobe(const Lobe& lobe, Vec3 wo, Vec3 wi) {
         } else if (lobe.type == LobeType::burley) {
             color = burley_diffuse(lobe, wo, wi);
         }
-        return {color * (wi.z * inv_pi), wi.z * inv_pi};
+        return evaluate_lambert(color, wi.z);
     }
     if (lobe.type == LobeType::burley_coat) return evaluate_burley_coat(lobe, wo, wi);
     const Vec3 h = normalize(wo + wi);

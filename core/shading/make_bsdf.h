@@ -329,13 +329,19 @@ RESTIR_HD Bsdf make_bsdf(const SceneView& scene, const SurfacePoint& point, cons
     const int count = plain && builder.add_common(material) ? builder.count : build_lobes(builder, instance.material);
 
     Bsdf bsdf{frame, wo, facing(surface.normal, toward_viewer), storage.lobes, count, false, true};
+    if (count == 1) [[likely]] {
+        bsdf.lobes[0].probability = 1;
+        bsdf.has_smooth_part = !bsdf.lobes[0].is_delta();
+        bsdf.only_reflects = bsdf.lobes[0].only_reflects();
+        return bsdf;
+    }
     float total = 0;
     for (int i = 0; i < count; ++i) {
         total += bsdf.lobes[i].probability;
         bsdf.has_smooth_part |= !bsdf.lobes[i].is_delta();
         bsdf.only_reflects &= bsdf.lobes[i].only_reflects();
     }
-    for (int i = 0; i < count; ++i) bsdf.lobes[i].probability = count == 1 ? 1 : bsdf.lobes[i].probability / total;
+    for (int i = 0; i < count; ++i) bsdf.lobes[i].probability /= total;
     return bsdf;
 }
 

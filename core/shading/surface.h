@@ -62,7 +62,8 @@ RESTIR_HD Vec2 plane_coordinates(Vec3 offset, Vec3 first, Vec3 second) {
 RESTIR_HD TriangleEdges triangle_edges(const SceneView& scene, const InstanceView& instance, Triangle corners) {
     const Vec3 a = instance.positions[corners.a];
     const TriangleEdges edges{a, instance.positions[corners.b] - a, instance.positions[corners.c] - a};
-    if (instance.flat) return edges;
+    if (instance.flat) [[likely]]
+        return edges;
     const Affine& to_world = scene.placement(instance).to_world;
     return {to_world.point(edges.corner), to_world.vector(edges.first), to_world.vector(edges.second)};
 }
@@ -84,7 +85,8 @@ RESTIR_HD_CALL Surface shape_surface(const SceneView& scene, const InstanceView&
 
 RESTIR_HD Surface surface_at(const SceneView& scene, const SurfacePoint& point) {
     const InstanceView& instance = scene.instances[point.instance];
-    if (instance.shape != ShapeType::mesh) return shape_surface(scene, instance, point.uv);
+    if (instance.shape != ShapeType::mesh) [[unlikely]]
+        return shape_surface(scene, instance, point.uv);
     const Triangle corners = instance.triangles[point.primitive];
     const TriangleEdges edges = triangle_edges(scene, instance, corners);
     const Vec3 across = cross(edges.first, edges.second);
@@ -97,7 +99,7 @@ RESTIR_HD Surface surface_at(const SceneView& scene, const SurfacePoint& point) 
         smooth = placement.to_object.transposed(smooth);
         if (placement.to_world.determinant() < 0) normal = -normal;
     }
-    if (!instance.flat) {
+    if (!instance.flat) [[unlikely]] {
         const Vec3 reach = max(abs(instance.positions[corners.a]),
                                max(abs(instance.positions[corners.b]), abs(instance.positions[corners.c])));
         epsilon += placement_epsilon(scene.placement(instance).to_world, normal, reach);

@@ -31,7 +31,7 @@ RESTIR_HD_CALL LightProxy make_proxy(const SceneView& scene, int32_t index, Vec2
         const float radiance = light.textured
                                    ? luminance(light.strength * emission_pattern(scene, {light.owner, primitive, uv}))
                                    : light.brightness;
-        const Vec3 facing = cross(light.first, light.second) * (0.5F * light.range * radiance);
+        const Vec3 facing = light.area_normal() * radiance;
         const Vec3 position = TriangleEdges{light.position, light.first, light.second}.at(uv);
         const float peak = length(facing);
         return light.two_sided ? LightProxy{position, 1, {}, 0.5F * peak, peak}

@@ -27,8 +27,9 @@ struct Walk {
     template <class Found, class Seen>
     RESTIR_HD Arrival arrive(const SceneView& scene, const Hit& hit, Surface& surface, const Found& found,
                              const Seen& seen) {
-        if (!segment.media.empty()) throughput *= segment.transmittance(scene, hit.point.exists() ? hit.t : far_away);
-        if (!hit.point.exists()) {
+        if (!segment.media.empty()) [[unlikely]]
+            throughput *= segment.transmittance(scene, hit.point.exists() ? hit.t : far_away);
+        if (!hit.point.exists()) [[unlikely]] {
             const InfiniteLights skies = sky_lights(scene.lights);
             for (int32_t i = 0; i < skies.count; ++i) found(sky_at(scene, skies.first + i, segment.ray.direction));
             return Arrival::left_scene;
@@ -36,8 +37,10 @@ struct Walk {
         const InstanceView& instance = scene.instances[hit.point.instance];
         surface = surface_at(scene, hit.point);
         if (bounces > 0 || !is_culled(instance, surface, segment.ray.direction)) {
-            if (instance.first_light != none) found(light_at(scene, hit.point));
-            if (instance.unlit && bounces == 0) seen(unlit_color(scene, hit.point));
+            if (instance.first_light != none) [[unlikely]]
+                found(light_at(scene, hit.point));
+            if (instance.unlit && bounces == 0) [[unlikely]]
+                seen(unlit_color(scene, hit.point));
             if (!passes_through(scene, hit.point, segment, key, bounces)) return Arrival::at_vertex;
         }
         segment.cross(scene, hit, surface);
