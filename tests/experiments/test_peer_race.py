@@ -43,3 +43,11 @@ def test_a_renderer_that_seems_far_cleaner_still_gets_a_quarter_of_the_time():
     _, theirs, ours = race({"peer": noisy(1, 0.01)}, {"ours": noisy(0.01, 0.01)}, seconds=0.5)
     assert ours["ours"].seconds == pytest.approx(theirs.seconds / 4)
     assert theirs.seconds / ours["ours"].seconds_to(theirs.relmse) == pytest.approx(100, rel=0.1)
+
+
+def test_configurations_are_ranked_at_the_samples_that_they_race_with():
+    def stratified(spp, seed):
+        return noisy(1 / spp, 0.012)(spp, seed)
+
+    best, theirs, _ = race({"plain": noisy(0.1, 0.01), "stratified": stratified}, {"ours": noisy(0.1, 0.01)}, 0.16)
+    assert (best, theirs.spp) == ("stratified", 16)

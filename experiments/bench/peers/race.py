@@ -51,10 +51,6 @@ def score(spp: int, runs: list[tuple[Image, float]]) -> Score:
     return Score(spp, seconds, relmse * others / len(runs), mape, len(runs), doubt, converged)
 
 
-def pilot(render: Render, spp: int) -> Score:
-    return score(spp, [render(spp, PILOT_SEED + run) for run in range(PILOT_RUNS)])
-
-
 def nearest_power(base: int, value: float, least: int = 1) -> int:
     return max(int(base ** round(math.log(max(value, 1), base))), least)
 
@@ -69,12 +65,16 @@ def ours(renderer: restir.Renderer) -> Render:
 
 
 def interleaved(renders: Mapping[str, Render], counts: Mapping[str, int], seeds: range) -> Iterator[dict[str, Score]]:
-    """The scores so far, after every `RUNS` seeds."""
+    """The scores so far, after every `RUNS` seeds and after the last."""
     runs = []
     for seed in seeds:
         runs.append({name: render(counts[name], seed) for name, render in renders.items()})
-        if len(runs) % RUNS == 0:
+        if len(runs) % RUNS == 0 or seed == seeds[-1]:
             yield {name: score(counts[name], [run[name] for run in runs]) for name in renders}
+
+
+def pilots(renders: Mapping[str, Render], counts: Mapping[str, int]) -> dict[str, Score]:
+    return next(interleaved(renders, counts, range(PILOT_SEED, PILOT_SEED + PILOT_RUNS)))
 
 
 def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float) -> tuple[str, Score, dict[str, Score]]:
@@ -83,9 +83,9 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
     first(4, PILOT_SEED)
     # Stratified samplers do best at powers of 4.
     spp = nearest_power(4, seconds * 16 / first(16, PILOT_SEED)[1], least=16)
-    pilots = {name: pilot(render, spp // 4) for name, render in peers.items()}
-    best = min(pilots, key=lambda name: pilots[name].cost_by_mape())
-    goal = pilot(peers[best], spp)
+    trials = pilots(peers, dict.fromkeys(peers, spp))
+    best = min(trials, key=lambda name: trials[name].cost_by_mape())
+    goal = trials[best]
 
     # Ours get from a quarter to twice the peer's time. With less, they would miss rare samples that it meets.
     least = {name: nearest_power(2, goal.seconds / 4 / render(1, PILOT_SEED)[1]) for name, render in own.items()}
@@ -93,7 +93,7 @@ def race(peers: Mapping[str, Render], own: Mapping[str, Render], seconds: float)
     def frames_for(name: str, found: Score, relmse: float) -> int:
         return nearest_power(2, min(found.spp * found.relmse / relmse, 8 * least[name]), least[name])
 
-    counts = {best: spp} | {name: frames_for(name, pilot(own[name], least[name]), goal.relmse) for name in own}
+    counts = {best: spp} | {name: frames_for(name, found, goal.relmse) for name, found in pilots(own, least).items()}
     renders = {best: peers[best], **own}
     stages = interleaved(renders, counts, range(MOST_RUNS))
     scores = next(stages)
