@@ -12,21 +12,19 @@ struct Film {
     uint32_t bins = 1;  ///< of each pixel, side by side
 
     /// A sample that is not finite is counted and left out.
-    RESTIR_HD void add(uint32_t pixel, Rgb sample) const { add_to_cell(pixel, pixel, sample); }
+    RESTIR_HD void add(uint32_t pixel, Rgb sample) const { add_to(sums + size_t(pixel) * 3, pixel, sample); }
     /// For a histogram. Other threads may add to the pixel's other bins.
-    RESTIR_HD void add(uint32_t pixel, uint32_t bin, Rgb sample) const {
-        add_to_cell(pixel, size_t(pixel) * bins + bin, sample);
-    }
+    RESTIR_HD void add(uint32_t pixel, uint32_t bin, Rgb sample) const { add_to(sum_of(pixel, bin), pixel, sample); }
+    RESTIR_HD double* sum_of(uint32_t pixel, uint32_t bin) const { return sums + (size_t(pixel) * bins + bin) * 3; }
 
 private:
-    RESTIR_HD void add_to_cell(uint32_t pixel, size_t cell, Rgb sample) const {
+    RESTIR_HD void add_to(double* sum, uint32_t pixel, Rgb sample) const {
         if (is_black(sample)) return;
         if (!is_finite(sample)) {
             atomic_add(non_finite, 1);
             faults[pixel] = 1;
             return;
         }
-        double* sum = sums + cell * 3;
         sum[0] += sample.x;
         sum[1] += sample.y;
         sum[2] += sample.z;

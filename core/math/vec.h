@@ -125,6 +125,8 @@ struct Affine {
     /// Applies the transpose. That of a map's inverse carries normals along the map.
     RESTIR_HD Vec3 transposed(Vec3 v) const { return {dot(x, v), dot(y, v), dot(z, v)}; }
     RESTIR_HD float determinant() const { return dot(x, cross(y, z)); }
+    /// An object whose transform is not, as with a scale of zero, is hidden.
+    bool is_invertible() const { return is_finite(1 / determinant()); }
 };
 
 struct Box {

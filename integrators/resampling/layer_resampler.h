@@ -49,9 +49,13 @@ public:
             const Chunk part{domain, grid_of(end - first), uint32_t(first - low) * pixels,
                              uint32_t(high - low) * pixels, history_.slots().from(size_t(low) * pixels)};
             fill(domain, current_.slots(), grid_of(high - low));
-            if (layers.reach > 0) merge(device, "bins", frame, part, ReuseKind::layers, 1, {.most = 2 * layers.reach});
+            if (layers.reach > 0) {
+                merge(device, "bins", frame, part, ReuseKind::layers, step_number(ReuseKind::layers),
+                      {.most = 2 * layers.reach});
+            }
 
-            const auto reuse = [&](const char* name, ReuseKind kind, uint32_t number) {
+            const auto reuse = [&](const char* name, ReuseKind kind, int round) {
+                const uint32_t number = step_number(kind, round);
                 if (first == 0) choose_neighbors(device, name, frame, kind, number);
                 merge(device, name, frame, part, kind, number, lists_[number].lists);
             };
@@ -59,7 +63,7 @@ public:
             if (has_history) reuse("temporal", together ? ReuseKind::spatiotemporal : ReuseKind::temporal, 0);
             for (int round = together ? 1 : 0; round < settings.spatial_passes && settings.neighbors.boosted_count > 0;
                  ++round)
-                reuse("spatial", ReuseKind::spatial, 2 + round);
+                reuse("spatial", ReuseKind::spatial, round);
             launch(device, "shade", part.grid,
                    LayerShadePass<Sample>{pixels, uint32_t(first), current_.slots().from(part.first_slot),
                                           history_.slots().from(size_t(first) * pixels), screen.screen().hits,

@@ -41,6 +41,13 @@ enum class ReuseKind : uint8_t {
     layers,          ///< the pixel's own nearest layers
 };
 
+/// Each step of a frame has a number of its own, which names its random numbers. No frame has both of the kinds that
+/// share one.
+constexpr uint32_t step_number(ReuseKind kind, int spatial_round = 0) {
+    if (kind == ReuseKind::temporal || kind == ReuseKind::spatiotemporal) return 0;
+    return kind == ReuseKind::spatial ? 2 + spatial_round : 1;
+}
+
 enum class NeighborChoice : uint8_t {
     disk,
     reciprocal,  ///< see pairing.h

@@ -50,7 +50,7 @@ public:
         rounds_done_ = 0;
         if (history(frame).reservoirs == nullptr) return;
         reuse(device, "temporal", frame, domain,
-              settings.spatiotemporal ? ReuseKind::spatiotemporal : ReuseKind::temporal, 0);
+              settings.spatiotemporal ? ReuseKind::spatiotemporal : ReuseKind::temporal);
         rounds_done_ = settings.spatiotemporal ? 1 : 0;
         const BoilingPass<Sample> boiling{screen.leaders().width, screen.leaders().height, settings.boiling, slots()};
         if (settings.boiling > 0) launch(device, "temporal", boiling.grid(), boiling);
@@ -58,10 +58,10 @@ public:
 
     void reuse_neighbors(Device& device, const FrameState& frame, const Domain& domain) {
         for (int round = rounds_done_; round < settings.spatial_passes && settings.neighbors.boosted_count > 0; ++round)
-            reuse(device, "spatial", frame, domain, ReuseKind::spatial, 2 + round);
+            reuse(device, "spatial", frame, domain, ReuseKind::spatial, round);
         sweeps_.run(device, screen, current_.estimates, history_.estimates);
         if (screen.leaders().rate != Leaders::Rate::pixel && settings.shade.gaps == Gaps::resample)
-            reuse(device, "gaps", frame, domain, ReuseKind::gaps, 1);
+            reuse(device, "gaps", frame, domain, ReuseKind::gaps);
     }
 
     void shade(Device& device, const FrameState& frame, const Domain& domain) {
@@ -126,9 +126,9 @@ public:
     }
 
 private:
-    /// Each step of a frame has a `number` of its own, which names its random numbers.
     void reuse(Device& device, const char* name, const FrameState& frame, const Domain& domain, ReuseKind kind,
-               uint32_t number) {
+               int round = 0) {
+        const uint32_t number = step_number(kind, round);
         const NeighborLists lists = screen.choose_neighbors(device, name, frame, kind, step_purpose(number),
                                                             slots().heads(), history_.slots().heads());
         const ReuseStep<Domain> step{domain, kind, settings.merge, screen.leaders(), lists, slots(), history_.slots()};

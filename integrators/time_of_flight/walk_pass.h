@@ -139,13 +139,14 @@ private:
 
     /// Whether a path of this length is worth its shadow ray. While that is traced, a CPU fetches the path's bins.
     RESTIR_HD bool may_record(uint32_t pixel, float length) const {
-        bool passes = !options.shortcuts.gate_first;
+        if (!options.shortcuts.gate_first) return true;
+        bool passes = false;
         gates.each(length, [&](int gate, float /*response*/) {
             passes = true;
             if (tallies != nullptr) {
                 prefetch(&tally_of(pixel, gate));
             } else {
-                prefetch(film.sums + (size_t(pixel) * film.bins + size_t(gate)) * 3);
+                prefetch(film.sum_of(pixel, uint32_t(gate)));
             }
         });
         return passes;

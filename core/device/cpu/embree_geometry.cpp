@@ -97,8 +97,7 @@ public:
     }
 
     static void place(RTCGeometry instance, const Affine& to_world) {
-        // A transform that cannot be inverted, such as a scale of zero, hides the object.
-        (is_finite(1 / to_world.determinant()) ? rtcEnableGeometry : rtcDisableGeometry)(instance);
+        (to_world.is_invertible() ? rtcEnableGeometry : rtcDisableGeometry)(instance);
         rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, &to_world);
         rtcCommitGeometry(instance);
     }

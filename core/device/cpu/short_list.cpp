@@ -124,7 +124,7 @@ public:
     explicit BlockList(const GeometryInput& input) {
         for (const GeometryInput::Object& object : input.flat) add(input, object, {});
         for (const GeometryInput::Object& object : input.placed) {
-            if (is_finite(1 / object.to_world.determinant())) add(input, object, object.to_world);
+            if (object.to_world.is_invertible()) add(input, object, object.to_world);
         }
     }
 
