@@ -32,7 +32,7 @@ struct CpuRays {
         count += rays.size();
         const ShortList* list = ShortList::of(scene);
         if (list == nullptr) return embree_closest(scene, rays, hits, coherent);
-        for (const Ray* ray : rays) *hits++ = list->closest(scene, *ray, all_surfaces);
+        for (const Ray* ray : rays) new (hits++) Hit(list->closest(scene, *ray, all_surfaces));
     }
 
     void occluded(const SceneView& scene, std::span<const Ray* const> rays, bool* blocked) {

@@ -1,6 +1,8 @@
 // How the CPU runs a pass.
 #pragma once
 
+#include <new>
+
 #include "core/device/cpu/cpu_device.h"
 #include "core/device/cpu/cpu_rays.h"
 #include "core/device/cpu/prefetch.h"
@@ -13,14 +15,16 @@ namespace restir {
 /// their branch history, and the triangles that were hit reach the cache before they are needed.
 template <WalkPass Pass>
 void run_walks(const Pass& pass, const Tile& tile, CpuRays& rays) {
-    typename Pass::State states[Tile::capacity];
+    // Each state is built in its place: to copy one that was just written stalls the processor.
+    union Place {
+        Place() {}
+        typename Pass::State state;
+    } places[Tile::capacity];
     typename Pass::State* alive[Tile::capacity];
     const Ray* batch[Tile::capacity];
     Hit hits[Tile::capacity];
-    for (uint32_t i = 0; i < tile.count; ++i) {
-        states[i] = pass.begin(tile.indices[i]);
-        alive[i] = &states[i];
-    }
+    for (uint32_t i = 0; i < tile.count; ++i)
+        alive[i] = new (&places[i].state) Pass::State(pass.begin(tile.indices[i]));
     for (uint32_t count = tile.count, round = 0; count > 0; ++round) {
         for (uint32_t i = 0; i < count; ++i) batch[i] = &alive[i]->ray();
         rays.closest(pass.scene, {batch, count}, hits, round == 0);
@@ -49,7 +53,7 @@ void run_walks(const Pass& pass, const Tile& tile, CpuRays& rays) {
         }
     }
     if constexpr (ShadowWalkPass<Pass>) {
-        for (uint32_t i = 0; i < tile.count; ++i) pass.finish(states[i]);
+        for (uint32_t i = 0; i < tile.count; ++i) pass.finish(places[i].state);
     }
 }
 
