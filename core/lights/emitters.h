@@ -1,6 +1,7 @@
 // Points on lights, and the light that they send to a place.
 #pragma once
 
+#include "core/lights/sky.h"
 #include "core/shading/surface.h"
 
 namespace restir {
@@ -25,50 +26,15 @@ struct LightConnection {
     bool hittable = false;  ///< a BSDF ray can find it too
 };
 
-RESTIR_HD Vec3 sky_direction(const SkyView& sky, Vec2 uv) {
-    if (sky.layout == SkyLayout::octahedral) return sky.axes.to_world(square_to_sphere(uv));
-    const Vec2 around = on_circle(uv.x);
-    const Vec2 down = on_circle(0.5F * uv.y);
-    return normalize(sky.axes.to_world({down.y * around.y, down.x, -down.y * around.x}));
+RESTIR_HD Rgb sky_radiance(const SceneView& scene, const LightRecord& light, Vec2 uv) {
+    const int32_t texture = scene.lights.skies[light.owner].texture;
+    if (texture == none) return light.strength;
+    return light.strength * max(sample_image(scene.textures.textures[texture], uv), splat(0));
 }
 
-RESTIR_HD_CALL Vec2 sky_coordinates(const SkyView& sky, Vec3 direction) {
-    const Vec3 d = sky.axes.to_local(direction);
-    if (sky.layout == SkyLayout::octahedral) return sphere_to_square(d);
-    return {turns(d.x, -d.z), 2 * turns(sqrtf(square(d.x) + square(d.z)), d.y)};
-}
-
-/// Solid angle per unit area of the (u, v) square.
-RESTIR_HD float sky_stretch(SkyLayout layout, float v) {
-    return layout == SkyLayout::octahedral ? 4 * pi : 2 * pi * pi * max(on_circle(0.5F * v).y, 1e-7F);
-}
-
-RESTIR_HD StepDistribution sky_rows(const SkyView& sky) { return {sky.cdf, sky.rows}; }
-RESTIR_HD StepDistribution sky_columns(const SkyView& sky, int row) {
-    return {sky.cdf + sky.rows + 1 + size_t(row) * size_t(sky.columns + 1), sky.columns};
-}
-
-RESTIR_HD_CALL Vec2 sample_sky(const SkyView& sky, Vec2 u) {
-    const StepDistribution rows = sky_rows(sky);
-    const int row = rows.sample_bin(u.y);
-    const StepDistribution columns = sky_columns(sky, row);
-    return {columns.sample_within(columns.sample_bin(u.x), u.x), rows.sample_within(row, u.y)};
-}
-
-RESTIR_HD_CALL LightConnection connect_sky(const SceneView& scene, const LightRecord& light, Vec2 uv) {
+RESTIR_HD LightConnection connect_sky(const SceneView& scene, const LightRecord& light, Vec2 uv, Vec3 normal) {
     const SkyView& sky = scene.lights.skies[light.owner];
-    const StepDistribution rows = sky_rows(sky);
-    const StepDistribution columns = sky_columns(sky, rows.bin(uv.y));
-    const float square_pdf = rows.probability(rows.bin(uv.y)) * columns.probability(columns.bin(uv.x)) *
-                             float(sky.rows) * float(sky.columns);
-    const Rgb image = sky.texture == none ? splat(1) : sample_image(scene.textures.textures[sky.texture], uv);
-    return {sky_direction(sky, uv),
-            light.strength * max(image, splat(0)),
-            1,
-            square_pdf / sky_stretch(sky.layout, uv.y),
-            {},
-            false,
-            true};
+    return {sky_direction(sky, uv), sky_radiance(scene, light, uv), 1, sky_density(sky, normal, uv), {}, false, true};
 }
 
 /// The area of the instance's part of its shape, before it is placed.
@@ -181,18 +147,20 @@ RESTIR_HD LightConnection connect_point(const LightRecord& light, Vec2 uv, Vec3 
     return {direction, intensity / (pi * size * size), 2 * pi * cone, 1 / (2 * pi * cone), end, true, false};
 }
 
-RESTIR_HD LightPoint sample_light_point(const SceneView& scene, int32_t index, Vec3 from, Vec2 u) {
+RESTIR_HD LightPoint sample_light_point(const SceneView& scene, int32_t index, const Receiver& receiver, Vec2 u) {
     const LightRecord& light = scene.lights.records[index];
     switch (light.type) {
         [[likely]] case LightType::triangle:
             return {index, sample_triangle(u)};
-        case LightType::shape: return {index, sample_shape(scene, scene.instances[light.owner], from, u)};
-        case LightType::sky: return {index, sample_sky(scene.lights.skies[light.owner], u)};
+        case LightType::shape: return {index, sample_shape(scene, scene.instances[light.owner], receiver.position, u)};
+        case LightType::sky: return {index, sample_sky(scene.lights.skies[light.owner], receiver.normal, u)};
         default: return {index, u};
     }
 }
 
-RESTIR_HD LightConnection connect(const SceneView& scene, LightPoint point, Vec3 from) {
+/// The receiver's normal matters only to the density, which is that of `sample_light_point` for the same receiver.
+RESTIR_HD LightConnection connect(const SceneView& scene, LightPoint point, const Receiver& receiver) {
+    const Vec3 from = receiver.position;
     const LightRecord& light = scene.lights.records[point.light];
     LightConnection connection;
     switch (light.type) {
@@ -206,7 +174,7 @@ RESTIR_HD LightConnection connect(const SceneView& scene, LightPoint point, Vec3
         case LightType::shape: connection = connect_shape(scene, light, point.uv, from); break;
         case LightType::point: return connect_point(light, point.uv, from);
         case LightType::distant: return {-light.first, light.strength, 1, 1, {}, false, false};
-        case LightType::sky: return connect_sky(scene, light, point.uv);
+        case LightType::sky: return connect_sky(scene, light, point.uv, receiver.normal);
     }
     if (light.textured && connection.solid_angle > 0) [[unlikely]] {
         const auto primitive = uint32_t(point.light - scene.instances[light.owner].first_light);

@@ -3,18 +3,11 @@
 
 #include "core/device/fetch.h"
 #include "core/lights/light_view.h"
-#include "core/math/warp.h"
+#include "core/lights/normal_bins.h"
 
 namespace restir {
 
 enum class LightSampler : uint8_t { tree, power, uniform };
-
-/// The place that light is sought for.
-struct Receiver {
-    Vec3 position;
-    Vec3 normal{};     ///< light from below it is of no use; zero if light from all sides is
-    float radius = 0;  ///< it stands for every point this near
-};
 
 struct LightChoice {
     int32_t light = -1;
@@ -152,8 +145,10 @@ struct InfiniteLights {
     const float* cdf;
     int32_t first, count;
 
-    RESTIR_HD InfiniteLights(const LightSet& lights, uint32_t skipped, uint32_t size)
-        : cdf(lights.infinite_cdf + skipped), first(int32_t(lights.finite_count + skipped)), count(int32_t(size)) {}
+    RESTIR_HD InfiniteLights(const LightSet& lights, uint32_t skipped, uint32_t size, int bin = NormalBins::all_sides)
+        : cdf(lights.infinite_cdf + size_t(bin) * (lights.infinite_count + 1) + skipped),
+          first(int32_t(lights.finite_count + skipped)),
+          count(int32_t(size)) {}
 
     RESTIR_HD float probability(int32_t light) const {
         const float own = cdf[light - first + 1] - cdf[light - first];
@@ -166,7 +161,11 @@ struct InfiniteLights {
     }
 };
 
-RESTIR_HD InfiniteLights infinite_lights(const LightSet& lights) { return {lights, 0, lights.infinite_count}; }
+/// Only the sampler `tree` heeds the receiver.
+RESTIR_HD InfiniteLights infinite_lights(const LightSet& lights, LightSampler sampler, const Receiver& receiver) {
+    const bool heeds = sampler == LightSampler::tree && lights.infinite_count > 1;
+    return {lights, 0, lights.infinite_count, heeds ? NormalBins::of(receiver.normal) : NormalBins::all_sides};
+}
 RESTIR_HD InfiniteLights distant_lights(const LightSet& lights) { return {lights, 0, lights.distant_count}; }
 RESTIR_HD InfiniteLights sky_lights(const LightSet& lights) {
     return {lights, lights.distant_count, lights.infinite_count - lights.distant_count};
@@ -188,7 +187,7 @@ RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler,
     const bool finite = u.x < share;
     const LightChoice choice =
         finite ? choose_finite_light(lights, sampler, receiver, {share == 1 ? u.x : rescale(u.x, 0, share), u.y})
-               : infinite_lights(lights).choose(rescale(u.x, share, 1 - share));
+               : infinite_lights(lights, sampler, receiver).choose(rescale(u.x, share, 1 - share));
     return {choice.light, choice.probability * (finite ? share : 1 - share)};
 }
 
@@ -196,7 +195,8 @@ RESTIR_HD LightChoice choose_light(const LightSet& lights, LightSampler sampler,
 RESTIR_HD float light_probability(const LightSet& lights, LightSampler sampler, const Receiver& receiver,
                                   int32_t light) {
     const float share = finite_share(lights, receiver);
-    if (uint32_t(light) >= lights.finite_count) return (1 - share) * infinite_lights(lights).probability(light);
+    if (uint32_t(light) >= lights.finite_count)
+        return (1 - share) * infinite_lights(lights, sampler, receiver).probability(light);
     return share * finite_light_probability(lights, sampler, receiver, light);
 }
 

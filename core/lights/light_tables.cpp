@@ -144,7 +144,7 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
     node_bounds_ = Buffer<LightBounds>(device, nodes_.size());
     const auto infinite_count = uint32_t(records_.size()) - plan->finite_count;
     skies_ = Buffer<SkyView>(device, infinite_count);
-    infinite_cdf_ = Buffer<float>(device, infinite_count + 1);
+    infinite_cdf_ = Buffer<float>(device, size_t(infinite_count + 1) * NormalBins::count);
     lasers_ = Buffer<Laser>(device, plan->lasers.size());
     set = {records_.data(),
            plan->finite_count,
@@ -160,6 +160,47 @@ LightTables::LightTables(std::shared_ptr<const LightPlan> light_plan) : plan(std
            lasers_.data()};
 }
 
+/// They are chosen by what they could give a normal. The faint ones keep a share, as the others may be hidden.
+void LightTables::update_infinite(const Scene& scene, double time, const Transform& camera) {
+    const std::span records = std::span(named_).last(set.infinite_count);
+    std::vector<SkyView> skies(records.size());
+    std::vector<const SkyTable*> tables(records.size());
+    std::vector<double> irradiances(records.size());
+    for (size_t i = 0; i < records.size(); ++i) {
+        const Light& light = scene.lights[plan->named[named_.size() - records.size() + i]];
+        irradiances[i] = records[i].brightness;
+        if (light.type != Light::Type::environment) continue;
+        const SkyTable& table = *plan->sky_tables.at({light.texture, light.layout});
+        const Eigen::Matrix3d axes = light_space(scene, light, time, camera).rotation() * light.orientation;
+        const Frame frame{to_vec3(axes.col(0)), to_vec3(axes.col(1)), to_vec3(axes.col(2))};
+        records[i].owner = int32_t(i);
+        skies[i] = {frame, light.layout, light.texture, table.cells, table.block_cdfs.data(), table.cell_cdfs.data()};
+        tables[i] = &table;
+        irradiances[i] *= pi * table.mean_luminance;
+    }
+    const double total = std::reduce(irradiances.begin(), irradiances.end());
+    for (double& irradiance : irradiances) irradiance += irradiance > 0 ? 0.25 * total / set.infinite_count : 0;
+
+    std::vector<float> cdfs(infinite_cdf_.size());
+    for (int bin = 0; bin < NormalBins::count; ++bin) {
+        std::vector<double> weights = irradiances;
+        for (size_t i = 0; i < records.size() && bin != NormalBins::all_sides; ++i) {
+            if (tables[i] == nullptr) {
+                // It counts more than a sky, which BSDF rays find too.
+                weights[i] *= 3 * NormalBins::usefulness(bin, -records[i].first);
+            } else {
+                // A sky's irradiance is the mean over all normals, which get a quarter of its light each.
+                const Vec3 own_normal = skies[i].axes.to_local(NormalBins::center(bin));
+                weights[i] *= 4 * tables[i]->useful_shares[NormalBins::of(own_normal)];
+            }
+        }
+        fill_cdf(weights, &cdfs[bin * (records.size() + 1)]);
+    }
+    infinite_cdf_.upload(cdfs);
+    skies_.upload(skies);
+    set.infinite_irradiance = float(total);
+}
+
 void LightTables::update(const Scene& scene, const SceneView& view, double time, const Transform& camera) {
     const SceneAssets& assets = *plan->assets;
     make_named_records(scene, *plan, time, camera, named_);
@@ -170,35 +211,7 @@ void LightTables::update(const Scene& scene, const SceneView& view, double time,
     }
     lasers_.upload(lasers);
 
-    // Infinite lights are chosen by their irradiance. The faint ones keep a share, as the others may be hidden.
-    std::vector<SkyView> skies(set.infinite_count);
-    std::vector<double> irradiances;
-    for (size_t i = named_.size() - set.infinite_count; i < named_.size(); ++i) {
-        const Light& light = scene.lights[plan->named[i]];
-        double irradiance = named_[i].brightness;
-        if (light.type == Light::Type::environment) {
-            const SkyTable& table = *plan->sky_tables.at({light.texture, light.layout});
-            const Eigen::Matrix3d axes = light_space(scene, light, time, camera).rotation() * light.orientation;
-            named_[i].owner = int32_t(irradiances.size());
-            skies[irradiances.size()] = {{to_vec3(axes.col(0)), to_vec3(axes.col(1)), to_vec3(axes.col(2))},
-                                         light.layout,
-                                         light.texture,
-                                         table.cdf.data(),
-                                         table.columns,
-                                         table.rows};
-            irradiance *= pi * table.mean_luminance;
-        }
-        irradiances.push_back(irradiance);
-    }
-    if (set.infinite_count > 0) {
-        const double total = std::reduce(irradiances.begin(), irradiances.end());
-        for (double& irradiance : irradiances) irradiance += irradiance > 0 ? 0.25 * total / set.infinite_count : 0;
-        std::vector<float> cdf(infinite_cdf_.size());
-        fill_cdf(irradiances, cdf.data());
-        infinite_cdf_.upload(cdf);
-        skies_.upload(skies);
-        set.infinite_irradiance = float(total);
-    }
+    if (set.infinite_count > 0) update_infinite(scene, time, camera);
 
     records_.upload(named_, plan->surface_count);
     if (!filled_ || assets.emitters_change) write_surface_records(assets, view, records_.data());

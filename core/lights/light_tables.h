@@ -57,6 +57,8 @@ public:
     LightSet set{};
 
 private:
+    void update_infinite(const Scene& scene, double time, const Transform& camera);
+
     Buffer<LightRecord> records_;
     Buffer<LightNode> nodes_;
     Buffer<LightBounds> node_bounds_;

@@ -1,7 +1,7 @@
 // Lights at one instant, as kernels read them.
 #pragma once
 
-#include "core/math/vec.h"
+#include "core/math/warp.h"
 #include "core/scene/kinds.h"
 
 namespace restir {
@@ -27,13 +27,37 @@ struct alignas(16) LightRecord {
     RESTIR_HD Vec3 area_normal() const { return cross(first, second) * copysignf(0.5F, range); }
 };
 
+/// The place that light is sought for.
+struct Receiver {
+    Vec3 position;
+    Vec3 normal{};     ///< light from below it is of no use; zero if light from all sides is
+    float radius = 0;  ///< it stands for every point this near
+};
+
+/// A grid in blocks whose sides are powers of 2. The last blocks may reach past its edges.
+struct BlockedGrid {
+    GridCell size;
+    GridCell bits;  ///< of a block's sides
+
+    RESTIR_HD GridCell block_size() const { return {1 << bits.x, 1 << bits.y}; }
+    RESTIR_HD GridCell blocks() const { return {((size.x - 1) >> bits.x) + 1, ((size.y - 1) >> bits.y) + 1}; }
+    RESTIR_HD int number_of(GridCell block) const { return block.y * blocks().x + block.x; }
+    RESTIR_HD GridCell block_of(GridCell cell) const { return {cell.x >> bits.x, cell.y >> bits.y}; }
+    RESTIR_HD GridCell within(GridCell cell) const {
+        return {cell.x & (block_size().x - 1), cell.y & (block_size().y - 1)};
+    }
+    RESTIR_HD GridCell cell_of(GridCell block, GridCell inner) const {
+        return {(block.x << bits.x) + inner.x, (block.y << bits.y) + inner.y};
+    }
+};
+
 struct SkyView {
     Frame axes;  ///< of its own space
     SkyLayout layout;
     int32_t texture;
-    /// Cells of its (u, v) square: a cdf over the rows, then one over each row's columns.
-    const float* cdf;
-    int32_t columns, rows;
+    BlockedGrid cells;        ///< of its (u, v) square
+    const float* block_cdfs;  ///< a GridDistribution over the blocks for each of the NormalBins
+    const float* cell_cdfs;   ///< one over the cells of each block
 };
 
 /// What the light tree knows of a set of lights.
@@ -77,7 +101,7 @@ struct LightSet {
     const uint32_t* slots;  ///< node · width + position, for each finite light
     const SkyView* skies;
     float infinite_irradiance;  ///< roughly, on a surface that nothing shades
-    const float* infinite_cdf;  ///< over the infinite lights
+    const float* infinite_cdf;  ///< over the infinite lights, for each of the NormalBins
     uint32_t distant_count;
     bool any_hittable;  ///< a ray can find some light
     uint32_t laser_count;

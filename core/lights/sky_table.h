@@ -1,17 +1,23 @@
 #pragma once
 
+#include <array>
+
 #include "core/device/buffer.h"
+#include "core/lights/light_view.h"
+#include "core/lights/normal_bins.h"
 #include "core/scene/scene.h"
 
 namespace restir {
 
-/// The distribution by which an environment light is sampled: in proportion to its luminance.
+/// The distributions by which an environment light is sampled. See sky.h.
 struct SkyTable {
     SkyTable(Device& device, const Scene& scene, const Light& light);
 
-    Buffer<float> cdf;  ///< as in SkyView
-    int32_t columns = 0, rows = 0;
-    float mean_luminance = 0;  ///< of its texture, over the sphere
+    BlockedGrid cells;
+    Buffer<float> block_cdfs, cell_cdfs;  ///< as in SkyView
+    float mean_luminance = 0;             ///< of its texture, over the sphere
+    /// For each bin of normals in the sky's own space, the mean `usefulness` of its light.
+    std::array<float, NormalBins::count> useful_shares{};
 };
 
 }  // namespace restir

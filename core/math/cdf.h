@@ -2,6 +2,9 @@
 
 #include <numeric>
 #include <span>
+#include <vector>
+
+#include "core/math/warp.h"
 
 namespace restir {
 
@@ -16,6 +19,14 @@ inline double fill_cdf(std::span<const double> weights, float* cdf) {
     }
     cdf[weights.size()] = 1;
     return total;
+}
+
+/// The same for a GridDistribution, from its weights row by row.
+inline void fill_grid_cdf(std::span<const double> weights, GridCell size, float* cdf) {
+    std::vector<double> rows(size.y);
+    for (int y = 0; y < size.y; ++y)
+        rows[y] = fill_cdf(weights.subspan(size_t(y) * size.x, size.x), cdf + GridDistribution::row_start(size, y));
+    fill_cdf(rows, cdf);
 }
 
 }  // namespace restir

@@ -110,12 +110,20 @@ RESTIR_HD Vec2 sphere_to_square(Vec3 d) {
     return {0.5F + 0.5F * copysignf(corner.x, d.x), 0.5F + 0.5F * copysignf(corner.y, d.y)};
 }
 
+/// Which of `size` equal bins of [0, 1) holds `x`.
+RESTIR_HD int bin_at(float x, int size) { return clamp(int(x * float(size)), 0, size - 1); }
+
+/// The point at `share` of the way across bin `i`. It keeps clear of the edges, where rounding could change its bin.
+RESTIR_HD float point_in_bin(int i, int size, float share) {
+    const float margin = float(size) * 0x1p-22F;
+    return (float(i) + clamp(share, margin, 1 - margin)) / float(size);
+}
+
 /// A density on [0, 1) that is constant in each of `size` bins. `cdf` has size + 1 entries, from 0 to 1.
 struct StepDistribution {
     const float* cdf;
     int size;
 
-    RESTIR_HD int bin(float x) const { return clamp(int(x * float(size)), 0, size - 1); }
     RESTIR_HD float probability(int i) const { return cdf[i + 1] - cdf[i]; }
 
     RESTIR_HD int sample_bin(float u) const {
@@ -128,10 +136,41 @@ struct StepDistribution {
         return first;
     }
 
-    /// A point of bin `i`, which `u` picked. It keeps clear of the edges, where rounding could change its bin.
-    RESTIR_HD float sample_within(int i, float u) const {
-        const float margin = float(size) * 0x1p-22F;
-        return (float(i) + clamp(rescale(u, cdf[i], probability(i)), margin, 1 - margin)) / float(size);
+    /// Draws a bin, and leaves a fresh uniform number in `u`.
+    RESTIR_HD int sample(float& u) const {
+        const int i = sample_bin(u);
+        u = rescale(u, cdf[i], probability(i));
+        return i;
+    }
+};
+
+/// A cell of a grid, or a grid's size.
+struct GridCell {
+    int32_t x, y;
+};
+
+/// Probabilities on a grid: a StepDistribution over its rows, and after it one over each row's cells.
+struct GridDistribution {
+    const float* cdf;
+    GridCell size;
+
+    RESTIR_HD static size_t row_start(GridCell size, int y) { return size.y + 1 + y * (size.x + 1); }
+    RESTIR_HD static size_t length(GridCell size) { return row_start(size, size.y); }
+    /// One of many that lie end to end.
+    RESTIR_HD static GridDistribution nth(const float* cdfs, GridCell size, int n) {
+        return {cdfs + n * length(size), size};
+    }
+
+    RESTIR_HD StepDistribution rows() const { return {cdf, size.y}; }
+    RESTIR_HD StepDistribution row(int y) const { return {cdf + row_start(size, y), size.x}; }
+    RESTIR_HD float probability(GridCell cell) const {
+        return rows().probability(cell.y) * row(cell.y).probability(cell.x);
+    }
+
+    /// Draws a cell, and leaves fresh uniform numbers in `u`.
+    RESTIR_HD GridCell sample(Vec2& u) const {
+        const int y = rows().sample(u.y);
+        return {row(y).sample(u.x), y};
     }
 };
 

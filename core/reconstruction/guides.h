@@ -63,7 +63,7 @@ struct GuidePass {
         Segment segment{camera.ray, scene.camera.media};
         Rgb throughput = splat(camera.weight), seen{};
         const auto add = [&](LightPoint light) {
-            seen += throughput * connect(scene, light, segment.ray.origin).radiance;
+            seen += throughput * connect(scene, light, {segment.ray.origin}).radiance;
         };
         for (int bounce = 0;;) {
             const Hit hit = rays.closest_apart(scene, segment.ray, all_surfaces);

@@ -30,8 +30,8 @@ struct FilterView {
         if (type == FilterType::tent) return {sample_tent(u), 1};
         if (table == nullptr) return {2 * u - 1, 1};
         const StepDistribution steps{table + axis * (2 * bins + 1), bins};
-        const int bin = steps.sample_bin(u);
-        return {2 * steps.sample_within(bin, u) - 1, steps.cdf[bins + 1 + bin]};
+        const int bin = steps.sample(u);
+        return {2 * point_in_bin(bin, bins, u) - 1, steps.cdf[bins + 1 + bin]};
     }
 
     /// Where `sample` puts a ray, in pixels from the centre.
@@ -48,7 +48,7 @@ private:
         if (type == FilterType::tent) return 1 - fabsf(offset);
         if (table == nullptr) return 0.5F;
         const StepDistribution steps{table + axis * (2 * bins + 1), bins};
-        const int bin = steps.bin(0.5F * (offset + 1));
+        const int bin = bin_at(0.5F * (offset + 1), bins);
         return steps.probability(bin) * (0.5F * bins) * steps.cdf[bins + 1 + bin];
     }
 };

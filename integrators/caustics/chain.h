@@ -331,7 +331,7 @@ RESTIR_HD_CALL ChainLight light_through(const SceneView& scene, const Shot& shot
     LightRecord centre = scene.lights.records[point.light];
     centre.second.z = 0;
     const LightConnection light = centre.type == LightType::point ? connect_point(centre, {}, leg.ray.origin)
-                                                                  : connect(scene, point, leg.ray.origin);
+                                                                  : connect(scene, point, {leg.ray.origin});
     if (is_black(light.radiance)) return {};
     leg.end_at(light);
     if (tests && rays.closest_apart(scene, leg.ray, all_surfaces).point.exists()) return {};

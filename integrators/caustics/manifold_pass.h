@@ -129,7 +129,7 @@ private:
     /// The density, in the light's own measure, with which the solver is given this point. For a pool of candidates it
     /// is a stand-in.
     RESTIR_HD_CALL float aim_density(const Vertex& vertex, int bounce, LightPoint point, LightSampler sampler) const {
-        const LightConnection light = connect(scene, point, vertex.lit_position());
+        const LightConnection light = connect(scene, point, receiver_of(vertex));
         if (is_black(light.radiance)) return 0;
         const float density = light_probability(scene.lights, sampler, receiver_of(vertex), point.light) *
                               light.solid_angle_pdf * light.solid_angle;
@@ -185,7 +185,7 @@ private:
         const LightType type = scene.lights.records[choice.light].type;
         const bool hittable = type == LightType::triangle || type == LightType::shape;
         if (type == LightType::sky || (hittable ? work.later : !settings.point_lights)) return;
-        const LightPoint point = sample_light_point(scene, choice.light, receiver.position, random.pair());
+        const LightPoint point = sample_light_point(scene, choice.light, receiver, random.pair());
         const float density = hittable ? aim_density(work.vertex, record.bounce, point, LightSampler::power) : 0;
         if (hittable && !(density > 0)) return;
 

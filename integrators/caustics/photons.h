@@ -51,7 +51,7 @@ struct PhotonSource {
         const Vec3 outward = frame_around(window.axis).to_world(sample_cap(numbers.pair(1), window.height));
         through = center + outward * window.distance;
         instance = casters[index].instance;
-        const LightPoint point = sample_light_point(scene, light, through, numbers.pair(0));
+        const LightPoint point = sample_light_point(scene, light, {through}, numbers.pair(0));
         return dot(through - ChainGoal::at(scene, point).place, outward) > 0 ? point : LightPoint{};
     }
 
@@ -71,7 +71,7 @@ struct PhotonSource {
         const float chance = finite_light_probability(scene.lights, LightSampler::power, {}, point.light) *
                              weight(center, casters[index]) / total_weight(center);
         const float shown_area = 2 * pi * window.height * window.distance * beyond;
-        return chance * connect(scene, point, center + outward * window.distance).solid_angle_pdf / shown_area;
+        return chance * connect(scene, point, {center + outward * window.distance}).solid_angle_pdf / shown_area;
     }
 
 private:
@@ -124,7 +124,7 @@ template <class Rays>
 RESTIR_HD_CALL float share_beside_photons(const SceneView& scene, const PhotonSource& source, const Vertex& receiver,
                                           const Shot& path, ChainCode code, LightPoint point, Rays& rays) {
     if (!path.exists) return 1;
-    const LightConnection light = connect(scene, point, path.last.ray.origin);
+    const LightConnection light = connect(scene, point, {path.last.ray.origin});
     if (is_black(light.radiance)) return 1;
     Photon photon = Photon::leaving(light);
     float density = 0;
@@ -214,7 +214,7 @@ struct PhotonPass {
         Vec3 through{};
         int32_t caster = none;
         const LightPoint point = source.sample(scene, LightNumbers(photon_key(seed, first + item), 0), through, caster);
-        const LightConnection light = point.exists() ? connect(scene, point, through) : LightConnection{};
+        const LightConnection light = point.exists() ? connect(scene, point, {through}) : LightConnection{};
         if (is_black(light.radiance)) return {{{{{{}, 0, {0, 0, 1}, -1}}}}, first + item, none};
         return {{Photon::leaving(light), point, light.radiance}, first + item, caster};
     }

@@ -47,6 +47,11 @@ struct CandidateStream {
     }
     RESTIR_HD float finite_count() const { return float(count(Provider::local) + count(Provider::grid)); }
 
+    /// What the points on lights are drawn for. A tile serves many pixels, so it knows no normal.
+    RESTIR_HD Receiver point_receiver() const {
+        return settings.tiled ? Receiver{vertex.lit_position()} : receiver_of(vertex);
+    }
+
     /// How far a BSDF ray of this density looks for finite lights.
     RESTIR_HD float bsdf_reach(float pdf) const {
         return settings.bsdf_cutoff > 0 && pdf > 0 ? sqrtf((1 / settings.bsdf_cutoff - 1) * pdf) : far_away;
@@ -67,7 +72,7 @@ struct CandidateStream {
     /// `draw.weight` is already divided by the number of draws. A BSDF sample has none.
     RESTIR_HD void offer(LightPoint point, const LightDraw& draw, Provider provider) {
         domain.counters.add(DirectCounter::target_evaluations);
-        const LightConnection light = connect(scene(), point, vertex.lit_position());
+        const LightConnection light = connect(scene(), point, point_receiver());
         if (is_black(light.radiance) || (provider != Provider::bsdf && !(light.solid_angle_pdf > 0))) {
             return domain.counters.add(DirectCounter::rejected_density);
         }
@@ -232,7 +237,7 @@ private:
                     continue;
                 }
                 draw.weight *= share;
-                stream.offer(sample_light_point(scene, draw.light, receiver.position, draw.u), draw, provider);
+                stream.offer(sample_light_point(scene, draw.light, stream.point_receiver(), draw.u), draw, provider);
             }
         }
     }
@@ -302,11 +307,11 @@ struct EveryLightPass {
         const SceneView& scene = domain.scenes[0];
         LobeStorage lobes;
         const Vertex vertex = domain.context({pixel}, lobes).vertex;
+        const Receiver receiver = receiver_of(vertex);
         Rgb sum{};
         for (uint32_t i = 0; i < scene.lights.count(); ++i) {
             const Vec2 u = SobolBlock(seed.key(pixel), i + 2).pair(0);
-            const LightConnection light =
-                connect(scene, sample_light_point(scene, int32_t(i), vertex.lit_position(), u), vertex.lit_position());
+            const LightConnection light = connect(scene, sample_light_point(scene, int32_t(i), receiver, u), receiver);
             domain.counters.add(DirectCounter::target_evaluations);
             if (is_black(light.radiance) || !(light.solid_angle_pdf > 0)) continue;
             const Rgb unshadowed = vertex.bsdf.evaluate(light.direction).value * light.radiance / light.solid_angle_pdf;

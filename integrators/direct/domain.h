@@ -86,7 +86,7 @@ private:
         if (from.is_previous() != to.previous) sample.light = maps[frame](sample.light);
         if (!sample.exists()) return {};
         counters.add(DirectCounter::target_evaluations);
-        const LightConnection light = connect(scenes[frame], sample, to.vertex.lit_position());
+        const LightConnection light = connect(scenes[frame], sample, {to.vertex.lit_position()});
         if (is_black(light.radiance)) return {};
         const Rgb unshadowed = to.vertex.bsdf.evaluate(light.direction).value * light.radiance * light.solid_angle;
         if (occlusion == Occlusion::ignored || is_black(unshadowed)) return {sample, unshadowed};

@@ -21,7 +21,7 @@ RESTIR_HD_CALL LightProxy make_proxy(const SceneView& scene, int32_t index, Vec2
     const LightRecord& light = scene.lights.records[index];
     if (light.type == LightType::distant) return {-light.first, 0, {}, light.brightness, light.brightness};
     if (light.type == LightType::sky) {
-        const LightConnection sky = connect_sky(scene, light, sample_sky(scene.lights.skies[light.owner], u));
+        const LightConnection sky = connect_sky(scene, light, sample_sky(scene.lights.skies[light.owner], {}, u), {});
         const float irradiance = sky.solid_angle_pdf > 0 ? luminance(sky.radiance) / sky.solid_angle_pdf : 0;
         return {sky.direction, 0, {}, irradiance, irradiance};
     }

@@ -38,9 +38,9 @@ struct NextEvent {
 RESTIR_HD NextEvent next_event(const SceneView& scene, const WalkSettings& settings, const Vertex& vertex,
                                const LightDraw& draw) {
     if (draw.light == none) return {};
-    const Vec3 from = vertex.lit_position();
-    const LightPoint point = sample_light_point(scene, draw.light, from, draw.u);
-    const LightConnection light = connect(scene, point, from);
+    const Receiver receiver = receiver_of(vertex);
+    const LightPoint point = sample_light_point(scene, draw.light, receiver, draw.u);
+    const LightConnection light = connect(scene, point, receiver);
     if (is_black(light.radiance) || !(light.solid_angle_pdf > 0)) return {};
     const BsdfValue bsdf = vertex.bsdf.evaluate(light.direction);
     if (is_black(bsdf.value)) return {};

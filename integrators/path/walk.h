@@ -75,7 +75,7 @@ RESTIR_HD float distance_squared_to(const LightConnection& light, Vec3 from) {
 
 RESTIR_HD_CALL FoundLight find_light(const SceneView& scene, LightSampler sampler, LightPoint light, Receiver receiver,
                                      float bsdf_pdf) {
-    const LightConnection connection = connect(scene, light, receiver.position);
+    const LightConnection connection = connect(scene, light, receiver);
     if (is_black(connection.radiance)) return {};
     return {connection.radiance,
             hit_weight(scene, sampler, light.light, connection.solid_angle_pdf, receiver, bsdf_pdf),
@@ -84,6 +84,9 @@ RESTIR_HD_CALL FoundLight find_light(const SceneView& scene, LightSampler sample
 
 RESTIR_HD Rgb weighted_emission(const SceneView& scene, LightSampler sampler, LightPoint light, Receiver receiver,
                                 float bsdf_pdf) {
+    // Many camera rays see only the sky, and need neither its density nor their direction back.
+    if (bsdf_pdf == 0 && uint32_t(light.light) >= scene.lights.finite_count)
+        return sky_radiance(scene, scene.lights.records[light.light], light.uv);
     const FoundLight found = find_light(scene, sampler, light, receiver, bsdf_pdf);
     return found.radiance * found.mis;
 }

@@ -172,7 +172,7 @@ private:
         const BounceNumbers numbers(key, bounce);
         const LightDraw draw =
             draw_of(choose_light(view.lights, sampler, receiver, numbers.light_choice()), numbers.light_point());
-        point = draw.light == none ? LightPoint{} : sample_light_point(view, draw.light, receiver.position, draw.u);
+        point = draw.light == none ? LightPoint{} : sample_light_point(view, draw.light, receiver, draw.u);
         return draw;
     }
 
@@ -187,7 +187,7 @@ private:
             if (!drawn.exists()) return false;
             point = drawn;
         }
-        way.end = connect(scene, point, vertex.lit_position());
+        way.end = connect(scene, point, receiver_of(vertex));
         if (is_black(way.end.radiance)) return false;
         if (state.sample.kind() == PathKind::light) state.spread = way.end.solid_angle;
         way.direction = way.end.direction;

@@ -124,7 +124,7 @@ RESTIR_HD float own_size(const SceneView& scene, const LightRecord& light) {
 RESTIR_HD Source light_source(const SceneView& scene, LightChoice choice, Vec2 u) {
     const LightRecord& light = scene.lights.records[choice.light];
     // Seen from its own centre, every shape is sampled by area.
-    const Vec2 uv = sample_light_point(scene, choice.light, light.position, u).uv;
+    const Vec2 uv = sample_light_point(scene, choice.light, {light.position}, u).uv;
     Source source{light.second.z > 0 ? Source::Kind::sized_light : Source::Kind::point_light,
                   {light.position, 0, light.first, light.first},
                   {choice.light, 0, uv},
@@ -199,7 +199,7 @@ RESTIR_HD_CALL void complete_glow(const SceneView& scene, const Source& source, 
         light.radiance *= scattering(spot.bsdf, source.toward_laser).value;
         return;
     }
-    light = connect(scene, {source.point.instance, source.point.uv}, from);
+    light = connect(scene, {source.point.instance, source.point.uv}, {from});
     const float reach = source.strength.x * light.solid_angle;
     light.radiance *= reach;
     light.solid_angle_pdf = reach > 0 ? 1 / reach : 0;
@@ -243,7 +243,7 @@ struct Lighting {
 
 /// The radiance that a ray from `from` finds on a light, under MIS. `bsdf_pdf` is 0 if a source had no chance.
 RESTIR_HD_CALL Rgb found_emission(const SceneView& scene, LightPoint light, Vec3 from, float bsdf_pdf) {
-    const LightConnection connection = connect(scene, light, from);
+    const LightConnection connection = connect(scene, light, {from});
     if (bsdf_pdf == 0 || is_black(connection.radiance)) return connection.radiance;
     const float probability = (1 - SourceChoice(scene.lights).laser_share()) *
                               finite_light_probability(scene.lights, LightSampler::power, {}, light.light);

@@ -58,22 +58,25 @@ TEST_CASE("points on a light follow their solid-angle density") {
         const SceneView& scene = staged.at(0);
         const Vec3 from = staged.local({0.3F, 0.2F, 1.5F});
         const auto sample = [&](RandomStream& random) -> std::optional<Vec3> {
-            const LightConnection light = connect(scene, sample_light_point(scene, 0, from, random.pair()), from);
+            const LightConnection light = connect(scene, sample_light_point(scene, 0, {from}, random.pair()), {from});
             return is_black(light.radiance) ? std::nullopt : std::optional(light.direction);
         };
         const auto density = [&](Vec3 direction) {
             const Hit hit = CpuRays().closest(scene, {from, 0, direction, far_away});
-            return hit.point.exists() ? connect(scene, light_at(scene, hit.point), from).solid_angle_pdf : 0;
+            return hit.point.exists() ? connect(scene, light_at(scene, hit.point), {from}).solid_angle_pdf : 0;
         };
         CHECK(kit::sphere_p(sample, density) > kit::significance);
     }
 }
 
-TEST_CASE("a sky is sampled by its density, in both layouts") {
-    for (const SkyLayout layout : {SkyLayout::latitude_longitude, SkyLayout::octahedral}) {
+TEST_CASE("a sky is sampled by its density, in both layouts, and mostly above a normal") {
+    // The larger image has blocks of several cells, of which the last reach past its edges.
+    for (const auto& [layout, width, height] : {std::tuple{SkyLayout::latitude_longitude, 8, 8},
+                                                {SkyLayout::octahedral, 8, 8},
+                                                {SkyLayout::latitude_longitude, 67, 37}}) {
         Scene scene;
-        Bitmap image{8, 8, 1, TexelType::uint8};
-        for (uint32_t i = 0; i < 64; ++i) image.bytes.push_back(uint8_t(i % 5 == 0 ? 0 : hash(i)));
+        Bitmap image{width, height, 1, TexelType::uint8};
+        for (int i = 0; i < width * height; ++i) image.bytes.push_back(uint8_t(i % 5 == 0 ? 0 : hash(i)));
         scene.images.push_back(std::make_shared<Bitmap>(image));
         Light& sky = scene.lights.emplace_back();
         sky.type = Light::Type::environment;
@@ -82,13 +85,21 @@ TEST_CASE("a sky is sampled by its density, in both layouts") {
         sky.orientation = Eigen::AngleAxisd(1, Vector(1, 2, 3).normalized()).matrix();
         kit::Staged staged(scene);
         const SceneView& view = staged.at(0);
-        const auto sample = [&](RandomStream& random) {
-            return connect(view, sample_light_point(view, 0, {}, random.pair()), {}).direction;
-        };
-        const auto density = [&](Vec3 d) {
-            return connect(view, {0, sky_coordinates(view.lights.skies[0], d)}, {}).solid_angle_pdf;
-        };
-        CHECK(kit::sphere_p(sample, density) > kit::significance);
+        for (const Vec3 normal : {Vec3{}, normalize({3, -2, 1})}) {
+            const Receiver receiver{{}, normal};
+            const auto sample = [&](RandomStream& random) {
+                return connect(view, sample_light_point(view, 0, receiver, random.pair()), receiver).direction;
+            };
+            const auto density = [&](Vec3 d) {
+                return connect(view, {0, sky_coordinates(view.lights.skies[0], d)}, receiver).solid_angle_pdf;
+            };
+            CHECK(kit::sphere_p(sample, density) > kit::significance);
+
+            RandomStream random({1, 2}, 3);
+            int wasted = 0;
+            for (int i = 0; i < 1000; ++i) wasted += dot(sample(random), normal) < 0 ? 1 : 0;
+            CHECK(wasted < 100);
+        }
     }
 }
 
@@ -135,7 +146,7 @@ TEST_CASE("no bound hides a light that can give something, even after a refit") 
             const Vec3 position = vertex.lit_position();
             const auto index = int32_t(random.bits() % scene.lights.count());
             const Vec2 u = random.pair();
-            const LightConnection light = connect(scene, sample_light_point(scene, index, position, u), position);
+            const LightConnection light = connect(scene, sample_light_point(scene, index, {position}, u), {position});
             if (is_black(light.radiance) || dot(light.direction, normal) < 1e-4F) continue;
             ++lit;
             const Ball cell{position + sample_cap(random.pair(), 2) * 0.99F, 1};

@@ -50,10 +50,11 @@ TEST_CASE("a step distribution never picks an empty bin") {
     CHECK(steps.sample_bin(0) == 1);
     CHECK(steps.sample_bin(one_below) == 5);
     const auto sample = [&](RandomStream& random) {
-        const Vec2 u = random.pair();
-        return Vec2{steps.sample_within(steps.sample_bin(u.x), u.x), u.y};
+        Vec2 u = random.pair();
+        const int bin = steps.sample(u.x);
+        return Vec2{point_in_bin(bin, 8, u.x), u.y};
     };
-    CHECK(kit::square_p(sample, [&](Vec2 p) { return weights[steps.bin(p.x)]; }) > significance);
+    CHECK(kit::square_p(sample, [&](Vec2 p) { return weights[bin_at(p.x, 8)]; }) > significance);
 }
 
 TEST_CASE("pixel filters follow their shapes") {
