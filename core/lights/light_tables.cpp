@@ -182,19 +182,21 @@ void LightTables::update_infinite(const Scene& scene, double time, const Transfo
     for (double& irradiance : irradiances) irradiance += irradiance > 0 ? 0.25 * total / set.infinite_count : 0;
 
     std::vector<float> cdfs(infinite_cdf_.size());
-    for (int bin = 0; bin < NormalBins::count; ++bin) {
+    const auto cdf_of = [&](int bin) { return &cdfs[bin * (records.size() + 1)]; };
+    fill_cdf(irradiances, cdf_of(NormalBins::all_sides));
+    for (int bin = 0; bin < NormalBins::all_sides; ++bin) {
+        const Vec3 normal = NormalBins::center(bin);
         std::vector<double> weights = irradiances;
-        for (size_t i = 0; i < records.size() && bin != NormalBins::all_sides; ++i) {
+        for (size_t i = 0; i < records.size(); ++i) {
             if (tables[i] == nullptr) {
                 // It counts more than a sky, which BSDF rays find too.
-                weights[i] *= 3 * NormalBins::usefulness(bin, -records[i].first);
+                weights[i] *= 3 * NormalBins::usefulness(-dot(normal, records[i].first));
             } else {
                 // A sky's irradiance is the mean over all normals, which get a quarter of its light each.
-                const Vec3 own_normal = skies[i].axes.to_local(NormalBins::center(bin));
-                weights[i] *= 4 * tables[i]->useful_shares[NormalBins::of(own_normal)];
+                weights[i] *= 4 * tables[i]->useful_shares[NormalBins::of(skies[i].axes.to_local(normal))];
             }
         }
-        fill_cdf(weights, &cdfs[bin * (records.size() + 1)]);
+        fill_cdf(weights, cdf_of(bin));
     }
     infinite_cdf_.upload(cdfs);
     skies_.upload(skies);

@@ -19,18 +19,16 @@ struct NormalBins {
         return index(folded.y) * side + index(folded.x);
     }
 
-    /// Zero for `all_sides`.
+    /// Of any bin but `all_sides`.
     static Vec3 center(int bin) {
         const auto coordinate = [](int i) { return 2 * float(i) / (side - 1) - 1; };
-        return bin == all_sides ? Vec3{} : unfold_direction({coordinate(bin % side), coordinate(bin / side)});
+        return unfold_direction({coordinate(bin % side), coordinate(bin / side)});
     }
 
-    /// Stands for max(cos θ, 0) of light from `direction`, for all normals of a bin. It is never zero, and it is
+    /// Stands for max(cos θ, 0) for all normals of a bin, from the cosine at its centre. It is never zero, and it is
     /// rounded off at the horizon, where a bin's normals disagree and glossy reflections do not fade.
-    static float usefulness(int bin, Vec3 direction) {
-        if (bin == all_sides) return 1;
+    static float usefulness(float cosine) {
         constexpr float blur = 0.3F;
-        const float cosine = dot(center(bin), direction);
         return (cosine > blur ? cosine : square(max(cosine + blur, 0.0F)) / (4 * blur)) + 0.01F;
     }
 };

@@ -86,7 +86,10 @@ SkyTable::SkyTable(Device& device, const Scene& scene, const Light& light) {
     table.resize(NormalBins::count * GridDistribution::length(blocks));
     for (int bin = 0; bin < NormalBins::count; ++bin) {
         std::vector<double> weights = fluxes;
-        for (size_t i = 0; i < block_count; ++i) weights[i] *= NormalBins::usefulness(bin, directions[i]);
+        if (bin != NormalBins::all_sides) {
+            const Vec3 normal = NormalBins::center(bin);
+            for (size_t i = 0; i < block_count; ++i) weights[i] *= NormalBins::usefulness(dot(normal, directions[i]));
+        }
         useful_shares[bin] = flux > 0 ? float(std::reduce(weights.begin(), weights.end()) / flux) : 1;
         fill_with_floor(weights, solid_angles, blocks, &table[bin * GridDistribution::length(blocks)]);
     }
