@@ -24,8 +24,10 @@ RESTIR_HD_CALL Vec3 sample_unit_beckmann(Vec3 w, Vec2 u) {
     const float sine = sqrtf(square(w.x) + square(w.y));
     const auto cdf = [&](float erf_x, float x) { return w.z * (1 + erf_x) + sine * expf(-x * x) / sqrtf(pi); };
     const float limit = min(w.z / max(sine, 1e-6F), 10.0F);
-    const float target = u.x * cdf(erff(limit), limit);
-    float erf_x = -1 + (1 + erff(limit)) * (1 - sqrtf(1 - u.x)) * 0.5F;
+    const float erf_limit = erff(limit);
+    const float target = u.x * cdf(erf_limit, limit);
+    // This guess is exact from above, and needs two steps at most from elsewhere.
+    float erf_x = -1 + (1 + erf_limit) * mix(u.x, 1 - sqrtf(1 - u.x), sine);
     float x = inverse_erf(erf_x);
     for (int i = 0; i < 10; ++i) {
         const float error = cdf(erf_x, x) - target;
