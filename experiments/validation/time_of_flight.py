@@ -18,7 +18,8 @@ from restir.testing import BiasResult, bias_test, render_stack
 ROOM = Path(__file__).parents[2] / "data/time-of-flight/room.json"
 SHIFTS = ["no", "local_tangent", "barycentric", "ray_trace", "radial"]
 SWEEP = {"keys": [[0.8, 9.9], [1, 10.2]]}
-RUNS = 48
+# The noisiest cases need the most to be resolved to 1% in a CPU's small images.
+RUNS, MOST_RUNS = 48, 12_288
 
 type Stack = NDArray[np.float32]
 
@@ -130,7 +131,7 @@ def judge(case: Case, device: str = "cpu", tolerance: float = 0.01, size: tuple[
     while True:
         blocks = (2, 2 * stack.shape[2] // size[0])
         result = bias_test(stack, reference, blocks=blocks, alpha=0.01 / len(CASES), tolerance=tolerance)
-        if result.verdict != "inconclusive" or len(stack) >= 64 * RUNS:
+        if result.verdict != "inconclusive" or len(stack) >= MOST_RUNS:
             return result
         stack = np.concatenate([stack, stack_of(case, len(stack), len(stack), device, 2, size)])
 
